@@ -1,0 +1,80 @@
+// All that the kernels ask of the GPU beyond threadIdx.x, blockIdx.x, gridDim.x, __shared__ and math.
+typedef unsigned char u8;
+typedef unsigned short u16;
+typedef unsigned u32;
+typedef uint64_t u64;
+
+struct __align__(16) bytes16 {
+  u32 word[4];
+};
+
+// Look-back folds groups of 2^LOOK_BACK_BITS values, one per lane.
+constexpr u32 LOOK_BACK_BITS = 5;
+
+extern __shared__ __align__(128) u8 ups_dynamic_shared[];
+UPS_FN u8 *dynamic_shared() { return ups_dynamic_shared; }
+
+// Each of these needs every thread of the block, or every lane of the warp.
+UPS_FN void sync_block() { __syncthreads(); }
+UPS_FN bool sync_block_any(bool vote) { return __syncthreads_or(vote); }
+UPS_FN void sync_warp() { __syncwarp(); }
+UPS_FN u32 ballot(bool vote) { return __ballot_sync(~0u, vote); }
+UPS_FN u32 shuffle_word(u32 word, u32 from_lane) { return __shfl_sync(~0u, word, from_lane); }
+// The lowest `distance` lanes get their own word back.
+UPS_FN u32 shuffle_word_up(u32 word, u32 distance) { return __shfl_up_sync(~0u, word, distance); }
+
+UPS_FN u32 count_bits(u32 bits) { return __popc(bits); }
+UPS_FN u32 lowest_bit(u32 bits) { return __ffs(bits) - 1; }
+
+// Words that other blocks write and read while the kernel runs.
+UPS_FN void store_relaxed(u64 *to, u64 word) {
+  asm volatile("st.relaxed.gpu.global.u64 [%0], %1;" ::"l"(__cvta_generic_to_global(to)), "l"(word)
+               : "memory");
+}
+UPS_FN u64 load_relaxed(const u64 *from) {
+  u64 word;
+  asm volatile("ld.relaxed.gpu.global.u64 %0, [%1];"
+               : "=l"(word)
+               : "l"(__cvta_generic_to_global(from))
+               : "memory");
+  return word;
+}
+UPS_FN void fence() { asm volatile("fence.acq_rel.gpu;" ::: "memory"); }
+
+// Starts a copy from global to shared memory. It has landed once this thread has called finish_copies().
+template <class Word> UPS_FN void start_copy(Word *to, const Word *from) {
+#if __CUDA_ARCH__ >= 800
+  const u32 shared = __cvta_generic_to_shared(to);
+  const u64 global = __cvta_generic_to_global(from);
+  if constexpr (sizeof(Word) == 16)
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(shared), "l"(global) : "memory");
+  else if constexpr (sizeof(Word) >= 4)
+    asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(shared), "l"(global), "n"(sizeof(Word))
+                 : "memory");
+  else
+#endif
+    *to = *from;
+}
+UPS_FN void finish_copies() {
+#if __CUDA_ARCH__ >= 800
+  asm volatile("cp.async.wait_all;" ::: "memory");
+#endif
+}
+
+// Asks for memory to be brought into L2. The address and the size are multiples of 16.
+UPS_FN void prefetch_bytes(const void *from, u32 size) {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(__cvta_generic_to_global(from)), "r"(size));
+#endif
+}
+
+UPS_FN float ups_from_float16(u16 bits) {
+  float value;
+  asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(bits));
+  return value;
+}
+UPS_FN u16 ups_to_float16(float value) {
+  u16 bits;
+  asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(value));
+  return bits;
+}
