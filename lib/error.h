@@ -21,6 +21,18 @@ void upsi_error_set(ups_error **error, int32_t vendor_code, const char *log, con
 #define upsi_refuse(error, ...) upsi_fail(error, UPS_ERROR_ARGUMENT, __VA_ARGS__)
 #define upsi_no_memory(error) upsi_fail(error, UPS_ERROR_MEMORY, "out of host memory")
 
+// Opens a function that makes a handle: refuses a NULL `result`, and clears it for the failures to come.
+#define UPSI_START(result)                                                                                   \
+  do {                                                                                                       \
+    if (!(result)) return upsi_refuse(error, "the address for the resulting " #result " is NULL");           \
+    *(result) = NULL;                                                                                        \
+  } while (0)
+
+#define UPSI_REQUIRE(pointer)                                                                                \
+  do {                                                                                                       \
+    if (!(pointer)) return upsi_refuse(error, #pointer " is NULL");                                          \
+  } while (0)
+
 // A compiler or linker failed: the message is `what` and the first error line of `log`.
 ups_status upsi_fail_with_log(ups_error **error, ups_status status, int32_t vendor_code, const char *log,
                               const char *what);

@@ -25,6 +25,8 @@ bool upsi_release(const void *object);
 
 bool upsi_is_identifier(const char *name);
 
+static inline size_t upsi_round_up(size_t size, size_t step) { return (size + step - 1) / step * step; }
+
 // Kinds of type, after the scalars of upsweep.h.
 enum { UPSI_STRUCT = 32, UPSI_ARRAY = 33, UPSI_OPAQUE = 34 };
 
@@ -80,6 +82,8 @@ struct ups_op {
 // convention and calling_thread_only.
 ups_status upsi_op_new(int32_t form, const char *name, const ups_op_options *options, const ups_bytes *code,
                        size_t code_count, ups_bytes compile_flags, ups_op **op, ups_error **error);
+// NULL if none has that name.
+const ups_op *upsi_builtin_find(const char *name);
 // Whether a built-in operator takes `count` arguments of `type`.
 bool upsi_builtin_accepts(int32_t builtin, const ups_type *type, size_t count);
 // Whether a built-in operator answers yes or no.
