@@ -1,0 +1,106 @@
+// Modules and launches. An image is a shared object, and a module's handle is also that of its one function.
+#include "driver.h"
+#include "grid.h"
+#include "toolchain.h"
+#include <climits>
+#include <cstring>
+#include <dlfcn.h>
+#include <link.h>
+
+using namespace emulator;
+
+namespace {
+
+struct Module {
+  void *library;
+  Kernel *kernel;
+  unsigned max_shared_size = 48 << 10;
+};
+
+Handles<Module> modules;
+
+// The driver is not told an image's size. The section headers come last.
+size_t image_size(const void *image) {
+  ElfW(Ehdr) header;
+  memcpy(&header, image, sizeof header);
+  return header.e_shoff + size_t{header.e_shnum} * header.e_shentsize;
+}
+
+Result module_call(void *handle, const std::function<Result(Module &)> &body) {
+  return driver_call(Needs::context, [&] {
+    Module *module = modules.find(handle);
+    return module ? body(*module) : INVALID_HANDLE;
+  });
+}
+
+// A launch's own copy of a parameter, aligned for any item.
+auto copy_parameter(const void *value, size_t size) {
+  struct alignas(64) Piece {
+    char bytes[64];
+  };
+  std::vector<Piece> copy(size / sizeof(Piece) + 1);
+  memcpy(copy.data(), value, size);
+  return copy;
+}
+
+} // namespace
+
+int cuModuleLoadData(void **module, const void *image) {
+  return driver_call(Needs::context, [&] {
+    const char *bytes = static_cast<const char *>(image);
+    if (strncmp(bytes, ELFMAG, SELFMAG) != 0) return INVALID_IMAGE;
+    void *library = dlopen(store_image({bytes, image_size(image)}).c_str(), RTLD_NOW);
+    if (!library) return INVALID_IMAGE;
+    return answer(module, modules.add({library, static_cast<Kernel *>(dlsym(library, "emulator_kernel"))}));
+  });
+}
+
+int cuModuleUnload(void *handle) {
+  return module_call(handle, [&](Module &module) {
+    dlclose(module.library);
+    return modules.destroy(handle);
+  });
+}
+
+int cuModuleGetFunction(void **function, void *handle, const char *name) {
+  return module_call(handle, [&](Module &module) {
+    return strcmp(name, "ups_kernel") == 0 && module.kernel->run_thread ? answer(function, handle)
+                                                                        : NOT_FOUND;
+  });
+}
+
+int cuFuncGetAttribute(int *value, int attribute, void *function) {
+  return module_call(function, [&](Module &module) {
+    switch (attribute) {
+    case UPSI_CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES: return answer(value, 0);
+    case UPSI_CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES: return answer(value, module.max_shared_size);
+    default: return INVALID_VALUE;
+    }
+  });
+}
+
+int cuFuncSetAttribute(void *function, int attribute, int value) {
+  return module_call(function, [&](Module &module) {
+    if (attribute != UPSI_CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES || value < 0 ||
+        value > MAX_SHARED_PER_BLOCK)
+      return INVALID_VALUE;
+    return answer(&module.max_shared_size, value);
+  });
+}
+
+int cuLaunchKernel(void *function, unsigned blocks, unsigned blocks_y, unsigned blocks_z, unsigned threads,
+                   unsigned threads_y, unsigned threads_z, unsigned shared_size, void *stream,
+                   void **parameters, void **extra) {
+  return module_call(function, [&](Module &module) {
+    const bool is_flat = blocks_y == 1 && blocks_z == 1 && threads_y == 1 && threads_z == 1;
+    if (!is_flat || !blocks || blocks > INT_MAX || !threads || threads > MAX_THREADS ||
+        shared_size > module.max_shared_size || !parameters || extra)
+      return INVALID_VALUE;
+    Kernel *kernel = module.kernel;
+    const auto launch = copy_parameter(parameters[0], kernel->launch_size);
+    const auto args = copy_parameter(parameters[1], kernel->args_size);
+    return submit(stream, [=] {
+      run_grid({kernel, blocks, threads, shared_size, launch.data(), args.data()});
+    });
+  });
+}
