@@ -97,11 +97,20 @@ fold fold_begin(const item_kind *kind, unsigned form, unsigned options) {
   return f;
 }
 
+uint64_t item_index(shape s, uint64_t lane, uint64_t position) {
+  return (lane / s.inner * s.length + position) * s.inner + lane % s.inner;
+}
+
+void pass_shape(shape s) {
+  PASS(uint64_t, s.outer, s.inner);
+  trial_note("outer %" PRIu64 ", inner %" PRIu64, s.outer, s.inner);
+}
+
 static void reference_lane(const fold *f, const operands *o, shape s, uint64_t lane) {
   size_t size = f->kind->size;
   bool reverse = f->options & UPS_REVERSE, exclusive = f->options & UPS_EXCLUSIVE;
   const unsigned char *init = o->init && f->options & DEVICE_INIT ? o->init + lane * size : o->init;
-  uint64_t first = lane / s.inner * s.length * s.inner + lane % s.inner;
+  uint64_t first = item_index(s, lane, 0);
   any_item both[2], *before = &both[0], *after = &both[1];
   if (init) memcpy(after, init, size);
 
@@ -157,10 +166,7 @@ void fold_trial(const fold *f, shape s) {
   uint64_t lanes = s.outer * s.inner, bound = s.length;
   operands o = pass_operands(f, lanes * s.length, lanes);
   if (f->options & DEVICE_COUNT) s.length = pass_count(bound);
-  if (f->options & UPS_AXIS) {
-    PASS(uint64_t, s.outer, s.inner);
-    trial_note("outer %" PRIu64 ", inner %" PRIu64, s.outer, s.inner);
-  }
+  if (f->options & UPS_AXIS) pass_shape(s);
   if (bound == 0 && lanes && o.total && !o.init) {
     run_refused(f->plan, bound, UPS_ERROR_ARGUMENT, "init");
   } else {
@@ -169,4 +175,30 @@ void fold_trial(const fold *f, shape s) {
     verify();
   }
   free(o.heads);
+}
+
+static uint64_t random_extent(uint64_t most) {
+  static const uint64_t usual[] = {1, 2, 3, 4, 5, 7, 8, 16, 17, 31, 32, 33, 61, 127, 128, 257, 1021, 4099};
+  uint64_t extent = usual[random_below(LENGTH(usual))];
+  return extent <= most && random_below(2) ? extent : random_size(most);
+}
+
+shape random_shape(uint64_t most) {
+  uint64_t inner = random_below(4) ? random_extent(most) : 1;
+  uint64_t one = random_below(3) ? random_extent(most / inner) : 1, other = most / inner / one;
+  other -= random_below(other);
+  return random_below(3) ? (shape){one, other, inner} : (shape){other, one, inner};
+}
+
+void fold_shapes(const fold *f, reach how_far) {
+  static const shape empty[] = {{0, 5, 3}, {3, 0, 5}, {7, 0, 1}, {5, 3, 0}};
+  for (size_t i = 0; i < LENGTH(empty); i++) fold_trial(f, empty[i]);
+  uint64_t usual = most_items(f->kind->size, USUAL), most = most_items(f->kind->size, how_far);
+  FOR_SIZES(n, f->kind->size, USUAL) {
+    fold_trial(f, random_shape(n + 1));
+    if (n > usual / 256) fold_trial(f, random_shape(usual));
+  }
+  // Tall and narrow, tall and wide, and long rows.
+  const shape tall[] = {{1, most / 3, 3}, {1, most / 67, 67}, {3, most / 3, 1}};
+  for (size_t i = 0; i < LENGTH(tall) && tier != TIER_JIT && !tap_failing(); i++) fold_trial(f, tall[i]);
 }

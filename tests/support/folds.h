@@ -26,6 +26,13 @@ typedef struct shape {
 } shape;
 #define FLAT(length) ((shape){1, length, 1})
 
+uint64_t item_index(shape s, uint64_t lane, uint64_t position);
+void pass_shape(shape s);
+// Extents from 1 to thousands, odd and prime ones among them, with a product of at most `most`.
+shape random_shape(uint64_t most);
+// Trials on shapes with zero extents, on random ones, and on a few close to most_items.
+void fold_shapes(const fold *f, reach how_far);
+
 // For a row of a table: inclusive or exclusive, the source of the initial value, the direction and the total.
 unsigned cover_scan_options(size_t row);
 // Starts a test and builds its plan.

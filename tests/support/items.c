@@ -2,9 +2,6 @@
 #include <stdio.h>
 #include <string.h>
 
-// GCC remarks that over-aligned structs were passed differently before version 4.6.
-#pragma GCC diagnostic ignored "-Wpsabi"
-
 // Most operators compose maps x -> a x + b, with `a` made odd so that they can be undone. Those of three
 // fields multiply unit triangular matrices.
 
@@ -78,7 +75,7 @@ AFFINE(wide_pair, uint64_t)
       })
 TRIANGULAR(triple, uint32_t, )
 TRIANGULAR(opaque, uint64_t, )
-TRIANGULAR(aligned, uint64_t, __attribute__((aligned(32))))
+TRIANGULAR(aligned, uint64_t, __attribute__((aligned(16))))
 
 SHARED_SOURCE(
     nested_source, typedef struct { uint32_t b, a; } nested_map; typedef struct {

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static char current[256];
+static char current[512];
 static bool current_failed, any_failed;
 static int tests;
 

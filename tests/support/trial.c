@@ -157,7 +157,8 @@ static void describe_trial(void) {
 bool run(const ups_plan *plan, uint64_t count) {
   trial.ran = false;
   if (plan && tier != TIER_JIT) {
-    bool own_scratch = trial.wants_scratch || (trial.buffer_count < MOST_BUFFERS / 2 && random_below(4) == 0);
+    bool affordable = trial.buffer_count < MOST_BUFFERS / 2 && count <= most_items(1, LARGE) / 4;
+    bool own_scratch = trial.wants_scratch || (affordable && random_below(4) == 0);
     ups_run_options options = own_scratch ? scratch_for(plan, count) : (ups_run_options){0};
     trial.ran = succeeded(launch(plan, count, own_scratch ? &options : NULL));
     if (!trial.ran) describe_trial();

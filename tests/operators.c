@@ -1,0 +1,73 @@
+// Options of operators that are not source text, and the arithmetic that plans promise them.
+#include "support/build.h"
+#include "support/nvrtc.h"
+#include "support/trial.h"
+#include <pthread.h>
+#include <stdatomic.h>
+
+static void expect_running_sums(const ups_op *op, uint64_t n) {
+  const ups_iter *words = pointer_to(TYPE(UINT32));
+  uint32_t *items = pass(pass_random(TYPE(UINT32), n));
+  run(PLAN(scan, .input = words, .op = op, .output = words), n);
+  for (uint64_t i = 1; i < n; i++) items[i] += items[i - 1];
+  verify();
+}
+
+static void extra_code(int32_t format) {
+  tap_begin("an operator in %s calls a function of its extra code", format == UPS_PTX ? "PTX" : "LTO-IR");
+  ups_bytes helper =
+      nvrtc_compile(format, "extern \"C\" unsigned minus(unsigned a, unsigned b) { return a - b; }");
+  const char *source = "unsigned minus(unsigned, unsigned);\nunsigned plus(unsigned a, unsigned b) { return "
+                       "minus(a, minus(0, b)); }";
+  expect_running_sums(
+      compiled_op(format, source, "plus", OPTIONS(.extra_code = &helper, .extra_code_count = 1)), 20000);
+}
+
+static pthread_t caller;
+static atomic_int foreign_calls;
+
+static uint32_t add_on_caller(uint32_t a, uint32_t b) {
+  if (!pthread_equal(caller, pthread_self())) foreign_calls++;
+  return a + b;
+}
+
+static void calling_thread_only(void) {
+  tap_begin("a calling_thread_only function is called by no other thread");
+  caller = pthread_self();
+  expect_running_sums(function_op((ups_function *)add_on_caller, OPTIONS(.calling_thread_only = 1)),
+                      most_items(sizeof(uint32_t), LARGE));
+  EXPECT(foreign_calls == 0);
+}
+
+static void result_written_first(void) {
+  tap_begin("an operator by pointer may write its result before it reads its operands");
+  const char *source =
+      "void plus(const uint32_t *a, const uint32_t *b, uint32_t *sum) { *sum = 0; *sum += *a; *sum += *b; }";
+  expect_running_sums(source_op(source, "plus", OPTIONS(.convention = UPS_BY_POINTER)), 20000);
+}
+
+static void no_fused_multiply_add(bool compiled) {
+  tap_begin("a product in %s is rounded before it is added to", compiled ? "LTO-IR" : "source");
+  const char *source = "float residue(float x) { return x * x - 1.00048828125f; }";
+  const ups_op *op =
+      compiled ? compiled_op(UPS_LTO_IR, source, "residue", NULL) : source_op(source, "residue", NULL);
+  const ups_iter *floats = pointer_to(TYPE(FLOAT32));
+  float *item = pass(pass_items(TYPE(FLOAT32), 1, &(float){1 + 0x1p-12F}));
+  run(PLAN(transform, INPUTS(floats), .op = op, .output = floats), 1);
+  *item = 0; // fused, it would be 2^-24
+  verify();
+}
+
+int main(void) {
+  suite_begin();
+  result_written_first();
+  no_fused_multiply_add(false);
+  if (tier == TIER_HOST) {
+    calling_thread_only();
+  } else {
+    no_fused_multiply_add(true);
+    extra_code(UPS_LTO_IR);
+    extra_code(UPS_PTX);
+  }
+  return suite_end();
+}
