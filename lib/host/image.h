@@ -1,0 +1,8 @@
+// Loading a shared library that is in memory.
+#ifndef UPSI_HOST_IMAGE_H
+#define UPSI_HOST_IMAGE_H
+#include "text.h"
+
+// `library` is for dlsym and dlclose.
+ups_status upsi_image_open(const upsi_text *image, void **library, ups_error **error);
+#endif

@@ -1,0 +1,75 @@
+// Folds items that lie side by side. A tile is folded as a tree of neighbours, which keeps the order, leaves
+// no chain of calls that wait for each other, and vectorizes.
+#include "host/blocks.h"
+
+enum {
+  UPS_TREE_LEAVES = 4 * UPS_TILE_ITEMS,
+  // Fewer items than this are folded one by one, as are items so wide that a tile holds few.
+  UPS_TREE_MINIMUM = 32
+};
+
+UPS_FN ups_item ups_fold_four(const ups_args *a, ups_item w, ups_item x, ups_item y, ups_item z) {
+  return ups_op(a, ups_op(a, w, x), ups_op(a, y, z));
+}
+
+UPS_FN ups_item ups_fold_array(const ups_args *a, const ups_item *items, uint64_t count) {
+  ups_item fold = items[0];
+  for (uint64_t j = 1; j < count; j++) {
+    fold = ups_op(a, fold, items[j]);
+    UPS_KEEP_SCALAR();
+  }
+  return fold;
+}
+
+UPS_SHARED void ups_fold_level(const ups_args *restrict a, ups_item *restrict to,
+                               const ups_item *restrict from, uint64_t count) {
+  for (uint64_t j = 0; j < count; j++)
+    to[j] = ups_fold_four(a, from[4 * j], from[4 * j + 1], from[4 * j + 2], from[4 * j + 3]);
+}
+
+// Folds 4 * count items.
+UPS_SHARED ups_item ups_fold_tree(const ups_args *restrict a, uint64_t first, uint64_t count) {
+  ups_item wide[UPS_TILE_ITEMS], narrow[UPS_TILE_ITEMS / 4 + 3], *level = wide, *next = narrow;
+  for (uint64_t j = 0, i = first; j < count; j++, i += 4)
+    wide[j] =
+        ups_fold_four(a, ups_input(a, i), ups_input(a, i + 1), ups_input(a, i + 2), ups_input(a, i + 3));
+  while (count >= UPS_TREE_MINIMUM / 2) {
+    ups_item *const from = level;
+    ups_fold_level(a, next, from, count / 4);
+    for (uint64_t j = 0; j < count % 4; j++) {
+      next[count / 4 + j] = from[count / 4 * 4 + j];
+      UPS_KEEP_SCALAR();
+    }
+    count = count / 4 + count % 4, level = next, next = from;
+  }
+  return ups_fold_array(a, level, count);
+}
+
+// Extends `fold` by `count` items that are `stride` apart.
+UPS_FN ups_item ups_fold_singly(const ups_args *a, ups_item fold, uint64_t first, uint64_t count,
+                                uint64_t stride) {
+  for (uint64_t j = 0; j < count; j++) {
+    fold = ups_op(a, fold, ups_input(a, first + j * stride));
+    UPS_KEEP_SCALAR();
+  }
+  return fold;
+}
+
+// The range is not empty.
+UPS_FN ups_item ups_fold(const ups_args *a, ups_range range) {
+  const bool has_trees = UPS_TILE_ITEMS >= UPS_TREE_MINIMUM / 2;
+  uint64_t i = range.first;
+  ups_item fold;
+  while (has_trees && range.end - i >= UPS_TREE_MINIMUM) {
+    const uint64_t count = ups_fewer(range.end - i, UPS_TREE_LEAVES) / 4;
+    const ups_item tree = ups_fold_tree(a, i, count);
+    fold = i == range.first ? tree : ups_op(a, fold, tree);
+    i += 4 * count;
+  }
+  if (i == range.first) fold = ups_input(a, i++);
+  return ups_fold_singly(a, fold, i, range.end - i, 1);
+}
+
+UPS_FN ups_item ups_after_init(const ups_args *a, uint64_t index, ups_item fold) {
+  return UPS_HAS_INIT ? ups_op(a, ups_init(a, index), fold) : fold;
+}
