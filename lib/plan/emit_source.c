@@ -1,0 +1,146 @@
+// Sources share one translation unit. C++ keeps their names apart with namespaces; in C, macros rename them.
+#include "plan/emit_source.h"
+#include "plan/emit_source_call.h"
+
+// Macros that a C source is compiled under. Without `inline` every function has a definition to link to.
+static const char *const emptied_words[] = {"inline",     "__forceinline__", "__noinline__",
+                                            "__device__", "__host__",        "__constant__"};
+
+static const char c_diagnostics[] = "#pragma GCC diagnostic push\n"
+                                    "#pragma GCC diagnostic error \"-Wimplicit-function-declaration\"\n"
+                                    "#pragma GCC diagnostic error \"-Wimplicit-int\"\n"
+                                    "#pragma GCC diagnostic error \"-Wreturn-type\"\n";
+
+// `action` is "push" or "pop". Popping also brings back a macro of the prelude's that the source replaced.
+static void emit_macro_stack(const upsi_source_call *call, const char *action) {
+  UPSI_EACH(upsi_token, macro, call->found.macros) {
+    upsi_print(call->out, "#pragma %s_macro(\"%.*s\")\n", action, UPSI_SPELL(*macro));
+  }
+}
+
+// The renaming macro would change what an #ifdef of the name sees.
+static bool can_rename(const upsi_source_call *call, upsi_token name) {
+  return !upsi_set_has(&call->found.tested, name) && !upsi_token_is(name, "defined");
+}
+
+// Runs the source's macro and branch directives alone, to learn which of its declarations are compiled.
+static void emit_rehearsal(const upsi_source_call *call) {
+  const upsi_text *source = call->signature->op->code;
+  upsi_lexer lexer = upsi_lexer_new(source->data, source->size), rest;
+  emit_macro_stack(call, "push");
+  UPSI_EACH(upsi_finding, finding, call->found.findings) {
+    const upsi_token token = finding->token;
+    if (finding->kind == UPSI_FOUND_NAME && can_rename(call, token))
+      upsi_print(call->out, "#ifndef %.*s\n#define " UPSI_SOURCE_PREFIX "has_%.*s\n#endif\n",
+                 UPSI_SPELL(token), call->id, UPSI_SPELL(token));
+    if (finding->kind != UPSI_FOUND_DIRECTIVE) continue;
+    const upsi_token name = upsi_lex_directive(token, &rest);
+    if (!upsi_branching_of(name) && !upsi_token_in(name, "define undef")) continue;
+    while (lexer.at <= token.text) upsi_lex(&lexer);
+    upsi_print(call->out, "#line %zu %.*s\n%.*s\n", lexer.line, UPSI_SPELL(lexer.file), UPSI_SPELL(token));
+  }
+  emit_macro_stack(call, "pop");
+}
+
+static void open_c_scope(const upsi_source_call *call) {
+  emit_rehearsal(call);
+  UPSI_EACH(upsi_token, name, call->found.names) {
+    upsi_print(call->out, "#ifdef " UPSI_SOURCE_PREFIX "has_%.*s\n", call->id, UPSI_SPELL(*name));
+    upsi_print(call->out, "#define %.*s " UPSI_SOURCE_PREFIX "_%.*s\n#endif\n", UPSI_SPELL(*name), call->id,
+               UPSI_SPELL(*name));
+  }
+  upsi_print(call->out, "%s", c_diagnostics);
+  for (size_t i = 0; i < UPSI_COUNT(emptied_words); i++)
+    upsi_print(call->out, "#define %s\n", emptied_words[i]);
+}
+
+static void restore_c_words(const upsi_source_call *call) {
+  for (size_t i = 0; i < UPSI_COUNT(emptied_words); i++)
+    upsi_print(call->out, "#undef %s\n", emptied_words[i]);
+  // Filling a struct by position is meant to convert.
+  upsi_print(call->out, "#pragma GCC diagnostic ignored \"-Wint-conversion\"\n");
+}
+
+static void close_c_scope(const upsi_source_call *call) {
+  upsi_print(call->out, "#pragma GCC diagnostic pop\n");
+  UPSI_EACH(upsi_token, name, call->found.names) {
+    upsi_print(call->out, "#ifdef " UPSI_SOURCE_PREFIX "has_%.*s\n#undef %.*s\n#endif\n", call->id,
+               UPSI_SPELL(*name), UPSI_SPELL(*name));
+  }
+}
+
+// Copies the source, with edits that keep every token on its line.
+static void emit_text(const upsi_source_call *call, bool is_cuda) {
+  const upsi_text *source = call->signature->op->code;
+  const upsi_prototype *prototype = (const upsi_prototype *)call->found.prototypes.data;
+  const char *copied = source->data;
+  UPSI_EACH(upsi_finding, finding, call->found.findings) {
+    const upsi_token token = finding->token;
+    const upsi_finding_kind kind = finding->kind;
+    if (kind != UPSI_FOUND_FUNCTION && kind != UPSI_FOUND_LINKAGE && !(kind == UPSI_FOUND_LITERAL && is_cuda))
+      continue;
+    if (token.text < copied) continue;
+    upsi_text_add(call->out, copied, token.text - copied);
+    copied = token.text + token.size;
+    if (kind == UPSI_FOUND_FUNCTION) {
+      upsi_print(call->out, "%.*s", UPSI_SPELL(token));
+      upsi_emit_parameter_types(call, prototype++);
+    } else if (kind == UPSI_FOUND_LITERAL) {
+      upsi_print(call->out, *token.text == '(' ? " ups_literal<" : ">");
+    } else {
+      upsi_print(call->out, "%*s", token.size, ""); // C linkage would join the names of two sources
+    }
+  }
+  upsi_text_add(call->out, copied, source->data + source->size - copied);
+  upsi_print(call->out, "\n");
+}
+
+// Makes line numbers those of the generated source again.
+static void emit_line_reset(upsi_text *out) {
+  size_t line = 2;
+  for (size_t i = 0; i < out->size; i++) line += out->data[i] == '\n';
+  upsi_print(out, "#line %zu \"plan\"\n", line);
+}
+
+// An assertion leaves the first word to the compiler, which knows better if the cause is a syntax error.
+static void emit_call_or_refusal(const upsi_source_call *call) {
+  const char *name = call->signature->op->name;
+  if (call->found.is_unfinished)
+    upsi_print(call->out, "UPS_ASSERT(0, \"" UPSI_CHECK_MARK "the source of %s ends inside brackets\");\n",
+               name);
+  else if (!call->found.prototypes.size)
+    upsi_print(call->out,
+               "UPS_ASSERT(0, \"" UPSI_CHECK_MARK "the source has no function named %s; if a macro or an #if "
+               "puts its head together, add a prototype\");\n",
+               name);
+  else
+    upsi_emit_call(call);
+}
+
+static void emit_isolated(const upsi_source_call *call, bool is_cuda) {
+  upsi_print(call->out, "#include \"operator.h\"\n");
+  if (is_cuda)
+    upsi_print(call->out, "namespace ups_c::" UPSI_SOURCE_PREFIX " {\n", call->id);
+  else
+    open_c_scope(call);
+  emit_macro_stack(call, "push");
+  emit_text(call, is_cuda);
+  emit_macro_stack(call, "pop");
+  emit_line_reset(call->out);
+  if (!is_cuda) restore_c_words(call);
+  emit_call_or_refusal(call);
+  if (is_cuda)
+    upsi_print(call->out, "}\nusing ups_c::" UPSI_SOURCE_PREFIX "::ups_call%zu;\n", call->id, call->id);
+  else
+    close_c_scope(call);
+}
+
+ups_status upsi_emit_source(upsi_text *out, const upsi_signature *signature, size_t id, bool is_cuda,
+                            ups_error **error) {
+  upsi_source_call call = {.out = out, .signature = signature, .id = id};
+  ups_status status = upsi_declarations_read(&call.found, signature->op->code, signature->op->name, error);
+  if (!status) status = upsi_check_parameter_count(&call, error);
+  if (!status) emit_isolated(&call, is_cuda);
+  upsi_declarations_free(&call.found);
+  return status ? status : upsi_text_status(out, error);
+}

@@ -1,0 +1,15 @@
+// The smallest or largest value and its index. The earliest wins a tie, and NaN beats every number.
+#include <stdbool.h>
+#include <stdint.h>
+
+typedef struct {
+  int64_t index;
+  T value;
+} entry;
+
+static entry choose(entry earlier, entry later, bool earlier_holds) {
+  return earlier_holds || earlier.value != earlier.value ? earlier : later;
+}
+
+entry argmin(entry earlier, entry later) { return choose(earlier, later, earlier.value <= later.value); }
+entry argmax(entry earlier, entry later) { return choose(earlier, later, earlier.value >= later.value); }
