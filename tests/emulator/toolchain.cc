@@ -14,13 +14,16 @@ namespace {
 
 namespace fs = std::filesystem;
 
+// clang-format off
 const std::vector<std::string> COMMON_FLAGS = {
-    "-std=c++20", "-Og", "-g1", "-pipe", "-fPIC", "-fvisibility=hidden", "-fno-exceptions", "-fno-rtti",
-    "-fno-threadsafe-statics", "-fsanitize=address,undefined", "-fno-sanitize-recover=all",
+    "-std=c++20", "-Og", "-g1", "-pipe", "-fPIC", "-fvisibility=hidden", "-o", "output",
+    "-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-fno-diagnostics-show-caret",
+    // As NVRTC behaves under the library's options.
     "-ffp-contract=off", "-fno-strict-aliasing", "-Wno-narrowing", "-Werror=return-type",
-    "-fno-diagnostics-show-caret",
+    "-fno-exceptions", "-fno-rtti", "-fno-threadsafe-statics",
     // The C library's own headers, which are far smaller than those of C++.
-    "-nostdinc++", "-U_GNU_SOURCE", "-o", "output"};
+    "-nostdinc++", "-U_GNU_SOURCE", "-D_DEFAULT_SOURCE"};
+// clang-format on
 
 constexpr std::string_view LTO_IR_START = "\xed\x43\x4e\x7f";
 constexpr std::string_view PTX_START = ".version 9.0\n.target sm_90\n.address_size 64\n// ";

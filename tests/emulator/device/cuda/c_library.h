@@ -6,6 +6,9 @@
 
 #define restrict __restrict__
 #define register
-#define _Alignas(what) alignas(what)
-#define _Alignof(type) alignof(type)
+#define _Alignas alignas
+#define _Alignof alignof
+#define _Noreturn
 #define _Static_assert static_assert
+
+extern "C" int memcmp(const void *, const void *, size_t) noexcept;
