@@ -34,7 +34,7 @@ class Target:
 
     def __str__(self) -> str:
         bounds = ((">=", self.at_least), ("<=", self.at_most))
-        return " ".join(f"{self.column}{sign}{bound:g}" for sign, bound in bounds if bound is not None)
+        return " ".join(f"{self.column}{sign}{bound:.3g}" for sign, bound in bounds if bound is not None)
 
 
 @dataclass
@@ -56,6 +56,10 @@ class Row:
         if not self.targets:
             return "measured"
         return "missed" if self.missed else "met"
+
+
+def describe_error(error: Exception) -> str:
+    return f"{type(error).__name__}: {error}"
 
 
 def _describe_host() -> dict[str, str]:
@@ -111,8 +115,8 @@ class Report:
         """Turns an exception into a failed row, so that the other cases still run."""
         try:
             yield
-        except Exception as error:
-            self.rows.append(Row(table, name, error=f"{type(error).__name__}: {error}"))
+        except Exception as error:  # noqa: BLE001
+            self.rows.append(Row(table, name, error=describe_error(error)))
 
     def add_geometric_mean(self, table: str, pattern: str, columns: Sequence[str], *targets: Target) -> None:
         """Sums up the table's measured rows whose names match `pattern`, if there are several."""

@@ -45,9 +45,10 @@ def library() -> ctypes.CDLL:
     return lib
 
 
-def _call(function: str, *args: object) -> None:
+def call(function: Callable[..., int], *args: object) -> None:
+    """Calls a function that returns a ups_status and whose last argument is for its error."""
     error = c_void_p()
-    if library()[function](*args, byref(error)):
+    if function(*args, byref(error)):
         message, log = library().ups_error_message(error), library().ups_error_log(error)
         library().ups_error_free(error)
         raise Error(b"\n".join((message, log)).decode(errors="replace").strip())
@@ -61,7 +62,7 @@ class Handle:
 
     def __init__(self, constructor: str, *args: object) -> None:
         self._as_parameter_ = c_void_p()
-        _call(constructor, *args, byref(self._as_parameter_))
+        call(library()[constructor], *args, byref(self._as_parameter_))
         self._free = library()[f"ups_{type(self).__name__.lower()}_free"]
 
     def __del__(self) -> None:
@@ -97,10 +98,12 @@ def type_of(item: npt.DTypeLike) -> Type:
         scalar._as_parameter_ = c_void_p(library().ups_type_scalar(_SCALAR_KINDS[name]))
         return scalar
     dtype = np.dtype(item)
+    if dtype.subdtype:
+        return Type("ups_type_new_array", type_of(dtype.base), c_size_t(dtype.shape[0]))
     if dtype.fields is None:
         raise ValueError(f"{dtype} is neither a scalar nor a struct")
     parts = [(name.encode(), type_of(field[0]), field[1]) for name, field in dtype.fields.items()]
-    fields = (_Field * len(parts))(*((name, part._as_parameter_, offset) for name, part, offset in parts))
+    fields = (_Field * len(parts))(*(_Field(name, part._as_parameter_, at) for name, part, at in parts))
     return Type("ups_type_new_struct", fields, c_size_t(len(parts)), c_size_t(dtype.itemsize), c_size_t(0))
 
 
@@ -108,12 +111,21 @@ def source_op(source: str, name: str) -> Op:
     return Op("ups_op_new_source", source.encode(), name.encode(), None)
 
 
-def ltoir_op(code: bytes, name: str) -> Op:
-    return Op("ups_op_new_code", c_int32(_LTO_IR), code, c_size_t(len(code)), name.encode(), None)
+class _OpOptions(ctypes.Structure):
+    _fields_ = (("size", c_size_t), ("state", c_void_p), ("convention", c_int32), ("one_thread", c_int32))
+
+
+def ltoir_op(code: bytes, name: str, *, by_pointer: bool) -> Op:
+    options = _OpOptions(size=ctypes.sizeof(_OpOptions), convention=by_pointer)
+    return Op("ups_op_new_code", c_int32(_LTO_IR), code, c_size_t(len(code)), name.encode(), byref(options))
 
 
 def pointer(item: npt.DTypeLike) -> Iter:
     return Iter("ups_iter_new_pointer", type_of(item))
+
+
+def constant(item: npt.DTypeLike) -> Iter:
+    return Iter("ups_iter_new_constant", type_of(item))
 
 
 def discard(item: npt.DTypeLike) -> Iter:
@@ -153,10 +165,8 @@ class Context(Handle):
 
 
 class DeviceArray(Protocol):
-    """A contiguous array as CuPy has it, with its address in `data.ptr`."""
-
     @property
-    def data(self) -> Any: ...
+    def address(self) -> int: ...
 
     @property
     def nbytes(self) -> int: ...
@@ -171,7 +181,7 @@ class _Arg(ctypes.Structure):
 
 
 def _arg(argument: Argument) -> _Arg:
-    address = argument.ctypes.data if isinstance(argument, np.ndarray) else argument.data.ptr
+    address = argument.ctypes.data if isinstance(argument, np.ndarray) else argument.address
     return _Arg(address, argument.nbytes)
 
 
@@ -185,6 +195,12 @@ class Plan(Handle):
         """A run on `count` items, with one contiguous array per slot."""
         return Run(self, count, arguments)
 
+    def scratch_size(self, count: int) -> int:
+        """For a plan that has no shape."""
+        size = c_size_t()
+        call(library().ups_plan_scratch_size, self, c_uint64(count), None, c_size_t(0), byref(size))
+        return size.value
+
 
 class Run:
     """A plan and its arguments, which it keeps alive. Each call runs it, on the default stream."""
@@ -195,9 +211,4 @@ class Run:
         self.c_arguments = (plan, c_uint64(count), args, c_size_t(len(args)))
 
     def __call__(self) -> None:
-        _call("ups_plan_run", *self.c_arguments, None)
-
-    def scratch_size(self) -> int:
-        size = c_size_t()
-        _call("ups_plan_scratch_size", *self.c_arguments, byref(size))
-        return size.value
+        call(library().ups_plan_run, *self.c_arguments, None)
