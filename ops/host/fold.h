@@ -55,19 +55,22 @@ UPS_FN ups_item ups_fold_singly(const ups_args *a, ups_item fold, uint64_t first
   return fold;
 }
 
+UPS_FN bool ups_is_worth_a_tree(ups_range range) {
+  return UPS_TILE_ITEMS >= UPS_TREE_MINIMUM / 2 && range.end - range.first >= UPS_TREE_MINIMUM;
+}
+
+// Takes a tree's worth of items from the start of the range.
+UPS_FN ups_item ups_take_tree(const ups_args *a, ups_range *range) {
+  const uint64_t first = range->first, count = ups_fewer(range->end - first, UPS_TREE_LEAVES) / 4;
+  range->first += 4 * count;
+  return ups_fold_tree(a, first, count);
+}
+
 // The range is not empty.
 UPS_FN ups_item ups_fold(const ups_args *a, ups_range range) {
-  const bool has_trees = UPS_TILE_ITEMS >= UPS_TREE_MINIMUM / 2;
-  uint64_t i = range.first;
-  ups_item fold;
-  while (has_trees && range.end - i >= UPS_TREE_MINIMUM) {
-    const uint64_t count = ups_fewer(range.end - i, UPS_TREE_LEAVES) / 4;
-    const ups_item tree = ups_fold_tree(a, i, count);
-    fold = i == range.first ? tree : ups_op(a, fold, tree);
-    i += 4 * count;
-  }
-  if (i == range.first) fold = ups_input(a, i++);
-  return ups_fold_singly(a, fold, i, range.end - i, 1);
+  ups_item fold = ups_is_worth_a_tree(range) ? ups_take_tree(a, &range) : ups_input(a, range.first++);
+  while (ups_is_worth_a_tree(range)) fold = ups_op(a, fold, ups_take_tree(a, &range));
+  return ups_fold_singly(a, fold, range.first, range.end - range.first, 1);
 }
 
 UPS_FN ups_item ups_after_init(const ups_args *a, uint64_t index, ups_item fold) {
