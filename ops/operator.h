@@ -96,10 +96,20 @@ enum ups_other_enum { UPS_OTHER_ENUM };
 #define UPS_FLATTEN __attribute__((__flatten__))
 
 #define UPS_SAMPLE(kinds, T, value) (T)(value)
+// An integer may stand for a pointer here, but not for an integer of the other sign.
+// clang-format off
 #define UPS_SAMPLE_OF(...)                                                                                   \
-  _Pragma("GCC diagnostic push") _Pragma(                                                                    \
-      "GCC diagnostic error \"-Wsign-conversion\"") static const ups_part ups_filled = {__VA_ARGS__};        \
+  _Pragma("GCC diagnostic push")                                                                             \
+  _Pragma("GCC diagnostic ignored \"-Wint-conversion\"")                                                     \
+  _Pragma("GCC diagnostic error \"-Wsign-conversion\"")                                                      \
+  static const ups_part ups_filled = {__VA_ARGS__};                                                          \
   _Pragma("GCC diagnostic pop")
+#define UPS_ONES_OF(...)                                                                                     \
+  _Pragma("GCC diagnostic push")                                                                             \
+  _Pragma("GCC diagnostic ignored \"-Wint-conversion\"")                                                     \
+  static const ups_part ups_ones = {__VA_ARGS__};                                                            \
+  _Pragma("GCC diagnostic pop")
+// clang-format on
 #define UPS_EXPECT_PADDING(offset) UPS_REFUSE(ups_ones, ups_uint16, offset - 1, == 0xffff)
 #define UPS_IS_KNOWN(condition) (__builtin_constant_p(condition) && (condition))
 #endif

@@ -6,11 +6,6 @@
 static const char *const emptied_words[] = {"inline",     "__forceinline__", "__noinline__",
                                             "__device__", "__host__",        "__constant__"};
 
-static const char c_diagnostics[] = "#pragma GCC diagnostic push\n"
-                                    "#pragma GCC diagnostic error \"-Wimplicit-function-declaration\"\n"
-                                    "#pragma GCC diagnostic error \"-Wimplicit-int\"\n"
-                                    "#pragma GCC diagnostic error \"-Wreturn-type\"\n";
-
 // `action` is "push" or "pop". Popping also brings back a macro of the prelude's that the source replaced.
 static void emit_macro_stack(const upsi_source_call *call, const char *action) {
   UPSI_EACH(upsi_token, macro, call->found.macros) {
@@ -49,7 +44,6 @@ static void open_c_scope(const upsi_source_call *call) {
     upsi_print(call->out, "#define %.*s " UPSI_SOURCE_PREFIX "_%.*s\n#endif\n", UPSI_SPELL(*name), call->id,
                UPSI_SPELL(*name));
   }
-  upsi_print(call->out, "%s", c_diagnostics);
   for (size_t i = 0; i < UPSI_COUNT(emptied_words); i++)
     upsi_print(call->out, "#define %s\n", emptied_words[i]);
 }
@@ -57,12 +51,9 @@ static void open_c_scope(const upsi_source_call *call) {
 static void restore_c_words(const upsi_source_call *call) {
   for (size_t i = 0; i < UPSI_COUNT(emptied_words); i++)
     upsi_print(call->out, "#undef %s\n", emptied_words[i]);
-  // Filling a struct by position is meant to convert.
-  upsi_print(call->out, "#pragma GCC diagnostic ignored \"-Wint-conversion\"\n");
 }
 
 static void close_c_scope(const upsi_source_call *call) {
-  upsi_print(call->out, "#pragma GCC diagnostic pop\n");
   UPSI_EACH(upsi_token, name, call->found.names) {
     upsi_print(call->out, "#ifdef " UPSI_SOURCE_PREFIX "has_%.*s\n#undef %.*s\n#endif\n", call->id,
                UPSI_SPELL(*name), UPSI_SPELL(*name));
@@ -114,7 +105,7 @@ static void emit_call_or_refusal(const upsi_source_call *call) {
                "puts its head together, add a prototype\");\n",
                name);
   else
-    upsi_emit_call(call);
+    upsi_emit_source_call(call);
 }
 
 static void emit_isolated(const upsi_source_call *call, bool is_cuda) {

@@ -226,7 +226,7 @@ static void emit_head(const upsi_source_call *call) {
   upsi_print(call->out, ") {\n");
 }
 
-void upsi_emit_call(const upsi_source_call *call) {
+void upsi_emit_source_call(const upsi_source_call *call) {
   const upsi_signature *s = call->signature;
   const size_t count = parameter_count(s), first = !!s->op->state, result = first + s->argument_count;
   emit_head(call);

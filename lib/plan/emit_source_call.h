@@ -19,8 +19,9 @@ typedef struct upsi_source_call {
 
 // Refuses a source in which every prototype has the wrong number of parameters.
 ups_status upsi_check_parameter_count(const upsi_source_call *call, ups_error **error);
-// Names the types of the parameters, for upsi_emit_call. Adds no line, and goes right after the prototype.
+// Names the types of the parameters, for upsi_emit_source_call. Adds no line, and goes right after the
+// prototype.
 void upsi_emit_parameter_types(const upsi_source_call *call, const upsi_prototype *prototype);
 // Goes where the source's names can be seen, and its macros no longer.
-void upsi_emit_call(const upsi_source_call *call);
+void upsi_emit_source_call(const upsi_source_call *call);
 #endif

@@ -38,7 +38,7 @@ static void explain(upsi_text *out, const char *message, const char *log) {
   if (check) {
     check += strlen(UPSI_CHECK_MARK);
     upsi_print(out, "%.*s", (int)strcspn(check, "\""), check);
-  } else if (strstr(message, "ups_fields_do_not_match_by_position")) {
+  } else if (strstr(message, "ups_fields_do_not_match_by_position") || strstr(message, "sign-conversion")) {
     upsi_print(out, "%s", by_position);
   } else {
     upsi_print(out, "%s", message);

@@ -73,9 +73,9 @@ static void emit_minus_one(upsi_text *out, const ups_type *leaf, size_t offset, 
 // C can only tell from the bits that a field is too wide: all ones then reach into what should be padding.
 static void emit_width_check(upsi_text *out, const ups_type *type) {
   bool filled[UPSI_MAX_STATE] = {0};
-  upsi_print(out, "#ifndef __cplusplus\n    static const ups_part ups_ones = {");
+  upsi_print(out, "#ifndef __cplusplus\n    UPS_ONES_OF(");
   visit_leaves(out, type, 0, emit_minus_one, filled);
-  upsi_print(out, "};\n");
+  upsi_print(out, ");\n");
   for (size_t i = 1; i < type->size; i++)
     if (filled[i - 1] && !filled[i]) upsi_print(out, "    UPS_EXPECT_PADDING(%zu);\n", i);
   upsi_print(out, "#endif\n");
