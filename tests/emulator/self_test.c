@@ -63,7 +63,7 @@ static bool dies_saying(void *function, device_data *data, char fault, const cha
     launch(function, data, fault);
     _exit(0);
   }
-  int status;
+  int status = 0;
   must(child < 0 || waitpid(child, &status, 0) < 0);
   char text[4096] = "";
   must(pread(fileno(log), text, sizeof text - 1, 0) < 0);
