@@ -13,6 +13,23 @@ static void emit_macro_stack(const upsi_source_call *call, const char *action) {
   }
 }
 
+// NVRTC has no macro stack, so this and the next undefine what is new and read the C library again.
+static void note_cuda_macros(const upsi_source_call *call) {
+  UPSI_EACH(upsi_token, macro, call->found.macros) {
+    upsi_print(call->out, "#ifdef %.*s\n#define " UPSI_SOURCE_PREFIX "had_%.*s\n#endif\n", UPSI_SPELL(*macro),
+               call->id, UPSI_SPELL(*macro));
+  }
+}
+
+static void restore_cuda_macros(const upsi_source_call *call) {
+  UPSI_EACH(upsi_token, macro, call->found.macros) {
+    upsi_print(call->out,
+               "#ifdef " UPSI_SOURCE_PREFIX
+               "had_%.*s\n#include \"cuda/c_library.h\"\n#else\n#undef %.*s\n#endif\n",
+               call->id, UPSI_SPELL(*macro), UPSI_SPELL(*macro));
+  }
+}
+
 // The renaming macro would change what an #ifdef of the name sees.
 static bool can_rename(const upsi_source_call *call, upsi_token name) {
   return !upsi_set_has(&call->found.tested, name) && !upsi_token_is(name, "defined");
@@ -37,26 +54,17 @@ static void emit_rehearsal(const upsi_source_call *call) {
   emit_macro_stack(call, "pop");
 }
 
-static void open_c_scope(const upsi_source_call *call) {
-  emit_rehearsal(call);
-  UPSI_EACH(upsi_token, name, call->found.names) {
-    upsi_print(call->out, "#ifdef " UPSI_SOURCE_PREFIX "has_%.*s\n", call->id, UPSI_SPELL(*name));
-    upsi_print(call->out, "#define %.*s " UPSI_SOURCE_PREFIX "_%.*s\n#endif\n", UPSI_SPELL(*name), call->id,
-               UPSI_SPELL(*name));
-  }
+static void emit_emptied_words(const upsi_source_call *call, const char *directive) {
   for (size_t i = 0; i < UPSI_COUNT(emptied_words); i++)
-    upsi_print(call->out, "#define %s\n", emptied_words[i]);
+    upsi_print(call->out, "#%s %s\n", directive, emptied_words[i]);
 }
 
-static void restore_c_words(const upsi_source_call *call) {
-  for (size_t i = 0; i < UPSI_COUNT(emptied_words); i++)
-    upsi_print(call->out, "#undef %s\n", emptied_words[i]);
-}
-
-static void close_c_scope(const upsi_source_call *call) {
+static void emit_renames(const upsi_source_call *call, bool defines) {
   UPSI_EACH(upsi_token, name, call->found.names) {
-    upsi_print(call->out, "#ifdef " UPSI_SOURCE_PREFIX "has_%.*s\n#undef %.*s\n#endif\n", call->id,
-               UPSI_SPELL(*name), UPSI_SPELL(*name));
+    upsi_print(call->out, "#ifdef " UPSI_SOURCE_PREFIX "has_%.*s\n#%s %.*s", call->id, UPSI_SPELL(*name),
+               defines ? "define" : "undef", UPSI_SPELL(*name));
+    if (defines) upsi_print(call->out, " " UPSI_SOURCE_PREFIX "_%.*s", call->id, UPSI_SPELL(*name));
+    upsi_print(call->out, "\n#endif\n");
   }
 }
 
@@ -74,7 +82,7 @@ static void emit_text(const upsi_source_call *call, bool is_cuda) {
     upsi_text_add(call->out, copied, token.text - copied);
     copied = token.text + token.size;
     if (kind == UPSI_FOUND_FUNCTION) {
-      upsi_print(call->out, "%.*s", UPSI_SPELL(token));
+      upsi_print(call->out, "%.*s" UPSI_INSERTION_MARK, UPSI_SPELL(token));
       upsi_emit_parameter_types(call, prototype++);
     } else if (kind == UPSI_FOUND_LITERAL) {
       upsi_print(call->out, *token.text == '(' ? " ups_literal<" : ">");
@@ -108,22 +116,27 @@ static void emit_call_or_refusal(const upsi_source_call *call) {
     upsi_emit_source_call(call);
 }
 
-static void emit_isolated(const upsi_source_call *call, bool is_cuda) {
-  upsi_print(call->out, "#include \"operator.h\"\n");
-  if (is_cuda)
-    upsi_print(call->out, "namespace ups_c::" UPSI_SOURCE_PREFIX " {\n", call->id);
-  else
-    open_c_scope(call);
-  emit_macro_stack(call, "push");
-  emit_text(call, is_cuda);
-  emit_macro_stack(call, "pop");
+static void emit_for_cuda(const upsi_source_call *call) {
+  note_cuda_macros(call);
+  upsi_print(call->out, "namespace ups_c::" UPSI_SOURCE_PREFIX " {\n", call->id);
+  emit_text(call, true);
   emit_line_reset(call->out);
-  if (!is_cuda) restore_c_words(call);
+  restore_cuda_macros(call);
   emit_call_or_refusal(call);
-  if (is_cuda)
-    upsi_print(call->out, "}\nusing ups_c::" UPSI_SOURCE_PREFIX "::ups_call%zu;\n", call->id, call->id);
-  else
-    close_c_scope(call);
+  upsi_print(call->out, "}\nusing ups_c::" UPSI_SOURCE_PREFIX "::ups_call%zu;\n", call->id, call->id);
+}
+
+static void emit_for_host(const upsi_source_call *call) {
+  emit_emptied_words(call, "define");
+  emit_rehearsal(call);
+  emit_renames(call, true);
+  emit_macro_stack(call, "push");
+  emit_text(call, false);
+  emit_line_reset(call->out);
+  emit_macro_stack(call, "pop");
+  emit_emptied_words(call, "undef");
+  emit_call_or_refusal(call);
+  emit_renames(call, false);
 }
 
 ups_status upsi_emit_source(upsi_text *out, const upsi_signature *signature, size_t id, bool is_cuda,
@@ -131,7 +144,10 @@ ups_status upsi_emit_source(upsi_text *out, const upsi_signature *signature, siz
   upsi_source_call call = {.out = out, .signature = signature, .id = id};
   ups_status status = upsi_declarations_read(&call.found, signature->op->code, signature->op->name, error);
   if (!status) status = upsi_check_parameter_count(&call, error);
-  if (!status) emit_isolated(&call, is_cuda);
+  if (!status) {
+    upsi_print(out, "#include \"operator.h\"\n");
+    (is_cuda ? emit_for_cuda : emit_for_host)(&call);
+  }
   upsi_declarations_free(&call.found);
   return status ? status : upsi_text_status(out, error);
 }

@@ -8,6 +8,8 @@
 #define UPSI_SOURCE_PREFIX "ups_s%zu"
 // Starts the text of an assertion whose message is all that the user needs.
 #define UPSI_CHECK_MARK "upsweep: "
+// Comes before the text that is added to a line of the source.
+#define UPSI_INSERTION_MARK " /* ups_added */"
 
 // One use of a source operator.
 typedef struct upsi_source_call {

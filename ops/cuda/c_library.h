@@ -1,4 +1,5 @@
-// The parts of C and its standard headers that NVRTC lacks, with the types of a 64-bit Linux host.
+// The parts of C and its standard headers that NVRTC lacks, with the types of a 64-bit Linux host. It is
+// included again after a source that changes one of its macros.
 #define restrict __restrict__
 #define register
 #define _Bool bool
@@ -6,18 +7,6 @@
 #define _Alignas alignas
 #define _Alignof alignof
 #define _Noreturn
-
-typedef signed char int8_t, int_least8_t, int_fast8_t;
-typedef short int16_t, int_least16_t;
-typedef int int32_t, int_least32_t;
-typedef long int64_t, int_least64_t, int_fast16_t, int_fast32_t, int_fast64_t, intptr_t, intmax_t;
-typedef unsigned char uint8_t, uint_least8_t, uint_fast8_t;
-typedef unsigned short uint16_t, uint_least16_t;
-typedef unsigned uint32_t, uint_least32_t;
-typedef unsigned long uint64_t, uint_least64_t, uint_fast16_t, uint_fast32_t, uint_fast64_t, uintptr_t,
-    uintmax_t;
-typedef float float_t;
-typedef double double_t;
 
 #define offsetof(type, member) ((size_t)__INTADDR__(&((type *)0)->member))
 
@@ -93,10 +82,10 @@ typedef double double_t;
 #define DBL_MIN 0x1p-1022
 #define DBL_MAX 0x1.fffffffffffffp1023
 
-#define INFINITY __builtin_huge_valf()
-#define HUGE_VALF __builtin_huge_valf()
-#define HUGE_VAL __builtin_huge_val()
-#define NAN __builtin_nanf("")
+#define INFINITY ups_infinity
+#define HUGE_VALF INFINITY
+#define HUGE_VAL ((double)INFINITY)
+#define NAN ups_nan
 #define M_E 2.718281828459045
 #define M_LOG2E 1.4426950408889634
 #define M_LOG10E 0.4342944819032518
@@ -111,24 +100,12 @@ typedef double double_t;
 #define M_SQRT2 1.4142135623730951
 #define M_SQRT1_2 (M_SQRT2 / 2)
 
-enum { FP_NAN, FP_INFINITE, FP_ZERO, FP_SUBNORMAL, FP_NORMAL };
-template <class T> inline int fpclassify(T x) {
-  if (x != x) return FP_NAN;
-  if (x == 0) return FP_ZERO;
-  return isinf(x) ? FP_INFINITE : fabs(x) < (sizeof x == 4 ? FLT_MIN : DBL_MIN) ? FP_SUBNORMAL : FP_NORMAL;
-}
 #define isnormal(x) (fpclassify(x) == FP_NORMAL)
 #define isgreater(a, b) ((a) > (b))
 #define isgreaterequal(a, b) ((a) >= (b))
 #define isless(a, b) ((a) < (b))
 #define islessequal(a, b) ((a) <= (b))
 #define isunordered(a, b) (isnan(a) | isnan(b))
-
-inline int memcmp(const void *a, const void *b, size_t size) {
-  for (size_t i = 0; i < size; i++)
-    if (int difference = ((const uint8_t *)a)[i] - ((const uint8_t *)b)[i]) return difference;
-  return 0;
-}
 
 #define __builtin_popcount __popc
 #define __builtin_popcountl __popcll
@@ -139,3 +116,38 @@ inline int memcmp(const void *a, const void *b, size_t size) {
 #define __builtin_ctz(x) (__ffs(x) - 1)
 #define __builtin_ctzl(x) (__ffsll(x) - 1)
 #define __builtin_ctzll(x) (__ffsll(x) - 1)
+
+#ifndef UPS_C_LIBRARY_H
+#define UPS_C_LIBRARY_H
+// As in C, braces may narrow. As on the CPU, a missing return is an error.
+#pragma nv_diag_suppress 2361
+#pragma nv_diag_error 940
+
+typedef signed char int8_t, int_least8_t, int_fast8_t;
+typedef short int16_t, int_least16_t;
+typedef int int32_t, int_least32_t;
+typedef long int64_t, int_least64_t, int_fast16_t, int_fast32_t, int_fast64_t, intptr_t, intmax_t;
+typedef unsigned char uint8_t, uint_least8_t, uint_fast8_t;
+typedef unsigned short uint16_t, uint_least16_t;
+typedef unsigned uint32_t, uint_least32_t;
+typedef unsigned long uint64_t, uint_least64_t, uint_fast16_t, uint_fast32_t, uint_fast64_t, uintptr_t,
+    uintmax_t;
+typedef float float_t;
+typedef double double_t;
+
+constexpr float ups_infinity = __builtin_bit_cast(float, 0x7f800000),
+                ups_nan = __builtin_bit_cast(float, 0x7fc00000);
+
+enum { FP_NAN, FP_INFINITE, FP_ZERO, FP_SUBNORMAL, FP_NORMAL };
+template <class T> inline int fpclassify(T x) {
+  if (x != x) return FP_NAN;
+  if (x == 0) return FP_ZERO;
+  return isinf(x) ? FP_INFINITE : fabs(x) < (sizeof x == 4 ? FLT_MIN : DBL_MIN) ? FP_SUBNORMAL : FP_NORMAL;
+}
+
+inline int memcmp(const void *a, const void *b, size_t size) {
+  for (size_t i = 0; i < size; i++)
+    if (int difference = ((const uint8_t *)a)[i] - ((const uint8_t *)b)[i]) return difference;
+  return 0;
+}
+#endif
