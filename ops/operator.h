@@ -23,11 +23,13 @@ template <class T> constexpr int ups_kind(const T *) {
   else if constexpr (T(2) == T(1)) return UPS_IS_BOOL;
   else return T(0.5) != 0 ? UPS_IS_FLOAT : T(-1) < T(1) ? UPS_IS_SIGNED : UPS_IS_UNSIGNED;
 }
+template <class T> constexpr bool ups_is_void = !requires { sizeof(T); };
 template <class T> using ups_literal = T;
 
 #define UPS_PLAIN(T) ups_plain<T>::type
 #define UPS_TYPE_OF(value) ups_plain<decltype(value)>::type
 #define UPS_KIND(value) ups_kind((decltype(&(value)))0)
+#define UPS_IS_VOID(T) ups_is_void<T>
 #define UPS_ASSERT static_assert
 #define UPS_COPY ::memcpy
 #define UPS_FLATTEN
@@ -91,6 +93,7 @@ enum ups_other_enum { UPS_OTHER_ENUM };
       default: __builtin_classify_type(value) == __builtin_classify_type((void *)0) &&                       \
                UPS_SAME(__typeof__(value), UPS_TYPE_OF(value)) ? UPS_IS_POINTER : 0)
 // clang-format on
+#define UPS_IS_VOID(T) UPS_SAME(T, void)
 #define UPS_ASSERT _Static_assert
 #define UPS_COPY __builtin_memcpy
 #define UPS_FLATTEN __attribute__((__flatten__))

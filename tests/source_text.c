@@ -149,12 +149,16 @@ static void line_numbers(void) {
 }
 
 static void limits(void) {
-  for (int i = 0; i <= MOST_DEPTH; i++) {
-    write_file(header_name("deep", i), i ? "#include \"deep%d.h\"" : "", i - 1);
-    write_file(header_name("wide", i), i ? "#include \"wide%1$d.h\"\n#include \"wide%1$d.h\"" : "", i - 1);
-    write_file(header_name("tidy", i),
-               "#ifndef T%1$d\n#define T%1$d\n#if %1$d\n#endif\n%2$s%3$d.h\"\n%2$s%3$d.h\"\n#endif", i,
-               "#include \"tidy", i ? i - 1 : 0);
+  write_file("deep0.h", "\n");
+  write_file("wide0.h", "\n");
+  write_file("tidy0.h", "\n");
+  for (int i = 1; i <= MOST_DEPTH; i++) {
+    write_file(header_name("deep", i), "#include \"deep%d.h\"", i - 1);
+    write_file(header_name("wide", i), "#include \"wide%d.h\"\n#include \"wide%d.h\"", i - 1, i - 1);
+    write_file(
+        header_name("tidy", i),
+        "#ifndef T%d\n#define T%d\n#include \"tidy%d.h\"\n#if 1\n#endif\n#include \"tidy%d.h\"\n#endif", i, i,
+        i - 1, i - 1);
   }
   tap_begin("includes nest 32 deep and no more");
   expect_result("#include \"deep31.h\"\n#include \"tidy31.h\"\n" RETURNS("7"), in_folder, 7);

@@ -21,7 +21,8 @@ static size_t parameter_count(const upsi_signature *s) {
 static parameter parameter_at(const upsi_signature *s, size_t index) {
   if (s->op->state && !index) return (parameter){s->op->state, "ups_state", true, false, true};
   index -= !!s->op->state;
-  if (index == s->argument_count) return (parameter){s->result, "ups_result", false, true, is_by_pointer(s)};
+  if (s->result && index == s->argument_count)
+    return (parameter){s->result, "ups_result", false, true, is_by_pointer(s)};
   parameter argument = {.type = s->arguments[index], .is_pointer = is_by_pointer(s)};
   (void)snprintf(argument.core_name, sizeof argument.core_name, "ups_x%zu", index);
   return argument;
@@ -242,6 +243,10 @@ void upsi_emit_source_call(const upsi_source_call *call) {
     upsi_print(call->out, "typedef UPS_TYPE_OF(");
     emit_invocation(call);
     upsi_print(call->out, ") ups_p%zu;\n", result);
+    upsi_print(call->out,
+               "  UPS_ASSERT(!UPS_IS_VOID(ups_p%zu), \"" UPSI_CHECK_MARK
+               "the result of %s must be %s, not void\");\n",
+               result, s->op->name, s->result->label);
     emit_check(call, &p, result);
     upsi_print(call->out, "  ups_p%zu ups_v%zu = ", result, result);
   }

@@ -77,8 +77,10 @@ static const char *find_advice(const char *message, const char *log) {
 }
 
 static bool failed_by_position(const char *message) {
+  const bool is_generated =
+      strstr(message, " plan:") || strstr(message, " plan(") || strstr(message, "operator.h:");
   return strstr(message, "ups_fields_do_not_match_by_position") ||
-         (strstr(message, "sign-conversion") && strstr(message, "plan:"));
+         (is_generated && (strstr(message, "sign-conversion") || strstr(message, "too many initializer")));
 }
 
 static void explain(upsi_text *out, const char *message, const char *log) {
