@@ -27,6 +27,13 @@ typedef struct upsi_unit {
   size_t input_bytes;
 } upsi_unit;
 
+// The unit's first operator of that form, or NULL.
+static inline const ups_op *upsi_unit_find_op(const upsi_unit *unit, int32_t form) {
+  for (size_t i = 0; i < unit->call_count; i++)
+    if (unit->calls[i].op->form == form) return unit->calls[i].op;
+  return NULL;
+}
+
 typedef struct upsi_shape {
   uint64_t outer, length, inner; // 1, count, 1 with no axis
   uint64_t segments;
@@ -40,6 +47,8 @@ typedef struct upsi_run {
   void *scratch; // NULL, or at least scratch_size() bytes at any alignment
 } upsi_run;
 
+enum { UPSI_MAX_ARCHITECTURES = 24 };
+
 typedef struct upsi_backend upsi_backend;
 
 // The first member of each backend's own device struct.
@@ -48,7 +57,7 @@ typedef struct upsi_device {
   const upsi_backend *backend;
   char target[256], name[256];
   // What it compiles for: "sm_90", or the CPU's features. A device that can run has exactly one.
-  char architectures[24][40];
+  char architectures[UPSI_MAX_ARCHITECTURES][40];
   size_t architecture_count;
   bool can_run;
 } upsi_device;

@@ -23,6 +23,8 @@ UPS_FN uint64_t ups_clamp(int64_t value, uint64_t limit) {
   return value < 0 ? 0 : (uint64_t)value < limit ? (uint64_t)value : limit;
 }
 
+UPS_FN int64_t ups_saturate(uint64_t value) { return value > INT64_MAX ? INT64_MAX : (int64_t)value; }
+
 typedef union {
   float value;
   uint32_t bits;

@@ -1,0 +1,30 @@
+// How a job is cut into blocks. Only the job and its shape count, never addresses or the load on the GPU.
+#ifndef UPSI_TUNING_H
+#define UPSI_TUNING_H
+#include "backend.h"
+
+#include "../../ops/cuda/launch.h"
+
+typedef struct upsi_gpu_limits {
+  int shared_per_multiprocessor, shared_per_block;
+} upsi_gpu_limits;
+
+typedef struct upsi_geometry {
+  ups_launch launch;
+  uint64_t blocks[3]; // of each launch; 0 for none
+  size_t shared_bytes, board_bytes;
+} upsi_geometry;
+
+typedef struct upsi_tuning upsi_tuning;
+struct upsi_tuning {
+  void (*cut)(const upsi_tuning *tuning, const upsi_shape *shape, upsi_geometry *geometry);
+  const upsi_unit *unit;
+  size_t threads;
+  size_t chunk; // items that a thread reads from shared memory at once
+  size_t tile_bytes;
+};
+
+// `limits` may be NULL if only the threads and the chunk are wanted.
+upsi_tuning upsi_tune(const upsi_unit *unit, const upsi_gpu_limits *limits);
+upsi_geometry upsi_cut(const upsi_tuning *tuning, const upsi_shape *shape);
+#endif

@@ -1,0 +1,223 @@
+// One function per iterator, which reads or writes item i through those of its parts.
+#include "plan/emit.h"
+#include <stdlib.h>
+
+typedef struct node {
+  const ups_iter *iter;
+  bool writes, is_scattered;
+  upsi_access *access, *parts;
+} node;
+
+bool upsi_slot_is_leaf(const upsi_slot *slot) {
+  return slot->iter && slot->iter->kind == UPSI_POINTER && !slot->is_scattered;
+}
+
+void upsi_emit_leaves(upsi_emitter *e, const upsi_access *access, bool with_types) {
+  for (size_t i = access->first_slot; i < access->end_slot; i++) {
+    const upsi_slot *slot = &e->out->slots.slot[i];
+    if (!upsi_slot_is_leaf(slot)) continue;
+    upsi_print(&e->body, ", %s%sl%zu", with_types ? slot->type->c_name : "", with_types ? " *" : "", i);
+  }
+}
+
+// Starts the node's function, which must wait until all its slots and helpers are there.
+static void open_function(upsi_emitter *e, const node *n) {
+  const char *type = upsi_emit_type(e, n->iter->type);
+  n->access->name = upsi_name_of("ups_%s%zu", n->writes ? "write" : "read", e->function_count++);
+  n->access->end_slot = e->out->slots.count;
+  upsi_print(&e->body, "UPS_FN %s %s(const ups_args *a, uint64_t i", n->writes ? "void" : type,
+             n->access->name.text);
+  if (n->writes) upsi_print(&e->body, ", %s value", type);
+  upsi_emit_leaves(e, n->access, true);
+  upsi_print(&e->body, ") {\n  ");
+}
+
+// `arguments` are those between `a` and the leaves.
+static void call_part(upsi_emitter *e, const node *n, size_t part, const char *arguments) {
+  upsi_print(&e->body, "%s(a, %s", n->parts[part].name.text, arguments);
+  upsi_emit_leaves(e, &n->parts[part], false);
+  upsi_print(&e->body, ")");
+}
+
+static ups_status add_value(upsi_emitter *e, const node *n, const ups_type *type, const char *name,
+                            size_t *slot) {
+  const upsi_slot value = {
+      .kind = UPS_SLOT_VALUE, .type = type, .iter = n->iter, .is_scattered = n->is_scattered};
+  return upsi_emit_slot(e, value, name, slot);
+}
+
+static ups_status add_layout(upsi_emitter *e, const node *n, size_t *slot) {
+  ups_type *layout = NULL;
+  UPSI_TRY(ups_type_new_array(ups_type_scalar(UPS_INT64), 1 + 2 * n->iter->rank, &layout, e->error));
+  const ups_status status = add_value(e, n, layout, ".layout", slot);
+  ups_type_free(layout);
+  return status;
+}
+
+// Pointers, strided arrays, and callbacks, whose items pass through memory.
+static ups_status write_memory(upsi_emitter *e, const node *n) {
+  const ups_iter *iter = n->iter;
+  const char *type = iter->type->c_name;
+  const upsi_slot memory = {.kind = iter->kind == UPSI_CALLBACK ? UPS_SLOT_CALLBACK : UPS_SLOT_BUFFER,
+                            .type = iter->type,
+                            .iter = iter,
+                            .is_output = n->writes,
+                            .is_scattered = n->is_scattered};
+  size_t slot = 0, layout = 0;
+  UPSI_TRY(upsi_emit_slot(e, memory, "", &slot));
+  if (iter->kind == UPSI_STRIDED) UPSI_TRY(add_layout(e, n, &layout));
+  open_function(e, n);
+  if (n->is_scattered && n->writes)
+    upsi_print(&e->body, "if (i >= a->limit%zu) return;\n  ", slot);
+  else if (n->is_scattered)
+    upsi_print(&e->body, "if (i >= a->limit%zu) { %s none = {0}; return none; }\n  ", slot, type);
+
+  upsi_name item = upsi_name_of(upsi_slot_is_leaf(&memory) ? "*l%zu" : "a->s%zu[i]", slot);
+  if (iter->kind == UPSI_STRIDED) {
+    upsi_print(&e->body, "const int64_t *layout = a->s%zu.e;\n  int64_t at = layout[0];\n  ", layout);
+    for (size_t axis = iter->rank; axis > 1; axis--)
+      upsi_print(&e->body, "at += (int64_t)(i %% layout[%zu]) * layout[%zu];\n  i /= layout[%zu];\n  ", axis,
+                 iter->rank + axis, axis);
+    upsi_print(&e->body, "at += (int64_t)i * layout[%zu];\n  ", iter->rank + 1);
+    item = upsi_name_of("*(%s *)((char *)a->s%zu + at)", type, slot);
+  }
+  if (iter->kind == UPSI_CALLBACK && n->writes) upsi_print(&e->body, "a->written%zu[i] = 1;\n  ", slot);
+  upsi_print(&e->body, n->writes ? "%s = value" : "return %s", item.text);
+  return UPS_OK;
+}
+
+static ups_status write_sequence(upsi_emitter *e, const node *n) {
+  const ups_type *type = n->iter->type;
+  const bool counts = n->iter->kind == UPSI_COUNTING;
+  size_t slot = 0;
+  UPSI_TRY(add_value(e, n, type, counts ? ".start" : "", &slot));
+  open_function(e, n);
+  if (counts)
+    upsi_print(&e->body, "return (%s)((%s)a->s%zu + i)", type->c_name,
+               upsi_type_is_integer(type) ? "uint64_t" : "double", slot);
+  else
+    upsi_print(&e->body, "return a->s%zu", slot);
+  return UPS_OK;
+}
+
+static ups_status write_reverse(upsi_emitter *e, const node *n) {
+  size_t length = 0;
+  UPSI_TRY(add_value(e, n, ups_type_scalar(UPS_UINT64), ".length", &length));
+  for (size_t i = n->access->first_slot; i < length; i++)
+    if (!e->out->slots.slot[i].reversed_by) e->out->slots.slot[i].reversed_by = length;
+  open_function(e, n);
+  if (!n->writes) upsi_print(&e->body, "return ");
+  call_part(e, n, 0, upsi_name_of("a->s%zu - 1 - i%s", length, n->writes ? ", value" : "").text);
+  return UPS_OK;
+}
+
+static void write_zip(upsi_emitter *e, const node *n) {
+  open_function(e, n);
+  if (!n->writes) upsi_print(&e->body, "%s value;\n  ", n->iter->type->c_name);
+  for (size_t i = 0; i < n->iter->part_count; i++) {
+    if (!n->writes) upsi_print(&e->body, "value.f%zu = ", i);
+    call_part(e, n, i, n->writes ? upsi_name_of("i, value.f%zu", i).text : "i");
+    upsi_print(&e->body, ";\n  ");
+  }
+  upsi_print(&e->body, n->writes ? "return" : "return value");
+}
+
+static void write_permutation(upsi_emitter *e, const node *n) {
+  open_function(e, n);
+  upsi_print(&e->body, "i = (uint64_t)");
+  call_part(e, n, 1, "i");
+  upsi_print(&e->body, ";\n  %s", n->writes ? "" : "return ");
+  call_part(e, n, 0, n->writes ? "i, value" : "i");
+}
+
+static ups_status write_transform(upsi_emitter *e, const node *n) {
+  const ups_iter *iter = n->iter;
+  const ups_type *types[UPSI_MAX_PARTS];
+  for (size_t i = 0; i < iter->part_count; i++) types[i] = iter->parts[i]->type;
+  upsi_signature signature = {.op = iter->op, .arguments = types, .argument_count = iter->part_count};
+  if (n->writes) {
+    signature.arguments = &iter->type;
+    signature.result = iter->parts[0]->type;
+  } else if (iter->kind == UPSI_TRANSFORM) {
+    signature.result = iter->type;
+  }
+  signature.is_test = signature.result && signature.result->kind == UPS_BOOL;
+  upsi_name apply;
+  UPSI_TRY(upsi_emit_op(e, signature, &apply));
+  open_function(e, n);
+  if (n->writes) {
+    call_part(e, n, 0, upsi_name_of("i, %s(a, value)", apply.text).text);
+    return UPS_OK;
+  }
+  upsi_print(&e->body, "return %s(a", apply.text);
+  for (size_t i = 0; i < iter->part_count; i++) {
+    upsi_print(&e->body, ", ");
+    call_part(e, n, i, "i");
+  }
+  upsi_print(&e->body, ")");
+  return UPS_OK;
+}
+
+static ups_status write_custom(upsi_emitter *e, const node *n) {
+  const ups_iter *iter = n->iter;
+  const ups_type *seen = NULL;
+  size_t slot = 0;
+  UPSI_TRY(add_value(e, n, iter->state, ".state", &slot));
+  UPSI_TRY(upsi_emit_widened(e, iter->type, &seen));
+  const ups_type *const moving[] = {iter->state, ups_type_scalar(UPS_UINT64)}, *const at[] = {iter->state,
+                                                                                              seen};
+  upsi_name advance, access;
+  UPSI_TRY(upsi_emit_call(e, (upsi_signature){iter->op, moving, 2, .changes_first = true}, &advance));
+  const upsi_signature reading = {iter->read, at, 1, seen, .changes_first = true};
+  const upsi_signature writing = {iter->write, at, 2, .changes_first = true};
+  UPSI_TRY(upsi_emit_call(e, n->writes ? writing : reading, &access));
+  open_function(e, n);
+  upsi_print(&e->body, "%s state = a->s%zu;\n  %s&state, &i);\n  %s item", iter->state->c_name, slot,
+             advance.text, seen->c_name);
+  if (n->writes) upsi_print(&e->body, " = %s(value)", upsi_emit_conversion(e, iter->type, seen).text);
+  upsi_print(&e->body, ";\n  %s&state, &item)", access.text);
+  if (!n->writes)
+    upsi_print(&e->body, ";\n  return %s(item)", upsi_emit_conversion(e, seen, iter->type).text);
+  return UPS_OK;
+}
+
+// Each writer leaves its last statement open.
+static ups_status write_node(upsi_emitter *e, const node *n) {
+  switch (n->iter->kind) {
+  case UPSI_COUNTING:
+  case UPSI_CONSTANT: return write_sequence(e, n);
+  case UPSI_DISCARD: open_function(e, n); return UPS_OK;
+  case UPSI_REVERSED: return write_reverse(e, n);
+  case UPSI_ZIP: write_zip(e, n); return UPS_OK;
+  case UPSI_PERMUTATION: write_permutation(e, n); return UPS_OK;
+  case UPSI_TRANSFORM:
+  case UPSI_OUTPUT_TRANSFORM:
+  case UPSI_EFFECT: return write_transform(e, n);
+  case UPSI_CUSTOM: return write_custom(e, n);
+  default: return write_memory(e, n);
+  }
+}
+
+static ups_status write_tree(upsi_emitter *e, node n) {
+  n.access->first_slot = e->out->slots.count;
+  n.parts = calloc(n.iter->part_count + 1, sizeof *n.parts);
+  if (!n.parts) return upsi_no_memory(e->error);
+  const bool permutes = n.iter->kind == UPSI_PERMUTATION;
+  const size_t path_size = e->path.size;
+  ups_status status = upsi_text_status(&e->path, e->error);
+  for (size_t i = 0; !status && i < n.iter->part_count; i++) {
+    upsi_print(&e->path, ".%zu", i);
+    const bool is_indices = permutes && i == 1;
+    status = write_tree(e, (node){n.iter->parts[i], n.writes && !is_indices,
+                                  n.is_scattered || (permutes && !is_indices), .access = &n.parts[i]});
+    e->path.data[e->path.size = path_size] = 0;
+  }
+  if (!status) status = write_node(e, &n);
+  upsi_print(&e->body, ";\n}\n");
+  free(n.parts);
+  return status;
+}
+
+ups_status upsi_emit_iter(upsi_emitter *e, const ups_iter *iter, bool writes, upsi_access *access) {
+  return write_tree(e, (node){iter, writes, false, .access = access});
+}

@@ -1,0 +1,50 @@
+// The plan handle.
+#include "plan/context.h"
+#include "plan/program.h"
+#include <stdlib.h>
+#include <string.h>
+
+ups_status upsi_plan_wrap(upsi_program *program, const char *origin, ups_plan **plan, ups_error **error) {
+  *plan = malloc(sizeof **plan);
+  if (!*plan) {
+    upsi_program_free(program);
+    return upsi_no_memory(error);
+  }
+  **plan = (ups_plan){program, origin};
+  return UPS_OK;
+}
+
+ups_status upsi_plan_new(ups_context *context, const upsi_job *job, ups_plan **plan, ups_error **error) {
+  upsi_program *program = NULL;
+  UPSI_TRY(upsi_program_new(context->device, job, &program, error));
+  ups_status status = upsi_program_build(program, NULL, error);
+  if (!status) status = upsi_program_load(program, error);
+  if (!status) return upsi_plan_wrap(program, "compiler", plan, error);
+  upsi_program_free(program);
+  return status;
+}
+
+void ups_plan_free(ups_plan *plan) {
+  if (plan) upsi_program_free(plan->program);
+  free(plan);
+}
+
+const char *ups_plan_info(const ups_plan *plan, int32_t question) {
+  if (plan && question == UPS_PLAN_SOURCE) return plan->program->generated.unit.source;
+  return plan && question == UPS_PLAN_ORIGIN ? plan->origin : NULL;
+}
+
+size_t ups_plan_slot_count(const ups_plan *plan) { return plan ? plan->program->generated.slots.count : 0; }
+
+ups_status ups_plan_slot(const ups_plan *plan, size_t index, ups_slot *slot, ups_error **error) {
+  UPSI_REQUIRE(plan);
+  UPSI_REQUIRE(slot);
+  if (index >= ups_plan_slot_count(plan))
+    return upsi_refuse(error, "the plan has %zu slots, so there is no slot %zu", ups_plan_slot_count(plan),
+                       index);
+  if (slot->size < sizeof slot->size) return upsi_refuse(error, "set ups_slot.size to sizeof(ups_slot)");
+  const upsi_slot *found = &plan->program->generated.slots.slot[index];
+  const ups_slot answer = {slot->size, found->name.data, found->type, found->kind, found->is_output};
+  memcpy(slot, &answer, slot->size < sizeof answer ? slot->size : sizeof answer);
+  return UPS_OK;
+}

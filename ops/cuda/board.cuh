@@ -1,0 +1,71 @@
+// Passes values from block to block through global memory.
+//
+// Each 8-byte word holds 4 bytes of the value and the run's epoch, so a reader knows from the word alone that
+// it is current: there is no flag to order against, and nothing to clear between runs. A block waits only for
+// blocks of lower index, which the GPU starts first.
+#pragma once
+#include "cuda/warp.cuh"
+
+struct board {
+  u64 *base;
+  u32 epoch;
+  // Whether publishing releases, and awaiting acquires, the block's other memory accesses.
+  bool ordered;
+
+  // Words per place for `count` values. Giving each writer its own 32-byte sector keeps readers out of its
+  // way.
+  template <class V> static u32 place_words(u32 count = 1) { return (count * words<V>::count + 3) / 4 * 4; }
+
+  template <class V> void publish(u64 at, const V &value) const {
+    const auto w = words<V>::of(value);
+    constexpr u32 unrolled = words<V>::unrolled;
+    if (ordered) fence();
+#pragma unroll unrolled
+    for (u32 i = 0; i < w.count; i++) store_relaxed(base + at + i, (u64)epoch << 32 | w.word[i]);
+  }
+
+  template <class V> V await(u64 at) const {
+    words<V> w;
+    constexpr u32 unrolled = words<V>::unrolled;
+    for (bool ready = false; !ready;) {
+      ready = true;
+#pragma unroll unrolled
+      for (u32 i = 0; i < w.count; i++) {
+        const u64 word = load_relaxed(base + at + i);
+        w.word[i] = (u32)word;
+        ready &= word >> 32 == epoch;
+      }
+    }
+    if (ordered) fence();
+    return w.value();
+  }
+
+  // These two are for what an earlier launch of the same run may have published.
+  bool is_published(u64 at) const { return base[at] >> 32 == epoch; }
+  template <class V> V collect(u64 at) const {
+    words<V> w;
+    for (u32 i = 0; i < w.count; i++) w.word[i] = (u32)base[at + i];
+    return w.value();
+  }
+};
+
+// Where a tile stands among those before it. Tiles form groups of 2^bits, and groups form blocks of 2^bits.
+// Each tile publishes one value: its own total; its group's, if it ends a group; or the fold of everything so
+// far, if it ends a block of groups. Its prefix is then three folds whose shape depends on its index alone,
+// which is why results are the same on every run.
+struct ancestry {
+  u32 index, bits;
+
+  // The values to fold at level 0 (tiles), 1 (groups) and 2 (everything earlier).
+  u32 count(u32 level) const {
+    const u32 above = index >> level * bits;
+    return level < 2 ? above & ((1u << bits) - 1) : above > 0;
+  }
+  // The tile that publishes the value `back` places before this one at that level; `back` starts at 1.
+  u32 source(u32 level, u32 back) const { return (((index >> level * bits) - back + 1) << level * bits) - 1; }
+  // The level at which later tiles use this one's value.
+  u32 rank() const {
+    const u32 full = (1u << bits) - 1;
+    return count(0) < full ? 0 : count(1) < full ? 1 : 2;
+  }
+};

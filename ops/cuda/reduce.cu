@@ -1,0 +1,25 @@
+// Reduce, in operand order. Most tiles publish their total and end; those that end a group pass its total on,
+// and the last one folds what is left.
+#include "cuda/look_back.cuh"
+
+KERNEL {
+  const arguments a = &args;
+  const item_join op{a};
+  const tile t(launch, a, blockIdx.x);
+  if (!t.items) {
+    if (t.index == 0 && threadIdx.x == 0) ups_total(a, 0, ups_empty(a, 0));
+    return;
+  }
+  t.load(launch, a, t.index + launch.ahead);
+  maybe<item> x{};
+  t.walk<false>([&](const item &next, u32) { x.append(next, op); });
+  const u32 busy = t.busy_lanes();
+  const item mine = warp_scan(x.value, busy, op);
+  auto &others = look_back<item>::of(launch);
+  if (lane_index() + 1 == busy) others.warp_total() = mine;
+  others.run({launch.board, launch.epoch, false}, t, t.is_last, op);
+  if (!t.is_last || threadIdx.x) return;
+  x.present = false;
+  others.prepend_before(t, t.busy_warps(), x, op);
+  ups_total(a, 0, UPS_HAS_INIT ? op(ups_init(a, 0), x.value) : x.value);
+}

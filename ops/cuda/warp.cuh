@@ -1,0 +1,85 @@
+// Values of any type across the lanes of a warp.
+#pragma once
+#include "cuda/launch.h"
+
+#define KERNEL                                                                                               \
+  extern "C" __global__ void __launch_bounds__(THREADS)                                                      \
+      ups_kernel(const __grid_constant__ ups_launch launch, const __grid_constant__ ups_args args)
+
+typedef ups_item item;
+typedef const ups_args *arguments;
+constexpr u32 WARPS = THREADS / 32;
+
+UPS_FN u32 lane_index() { return threadIdx.x % 32; }
+UPS_FN u32 warp_index() { return threadIdx.x / 32; }
+template <class T> UPS_FN T least(T x, T y) { return x < y ? x : y; }
+// How many of `count` things are left after `skipped`, up to `most`.
+UPS_FN u32 left_of(u64 count, u64 skipped, u32 most) {
+  return count > skipped ? least<u64>(count - skipped, most) : 0;
+}
+
+// A fold that may be of nothing, since operators have no identity.
+template <class V> struct maybe {
+  V value;
+  bool present = false;
+
+  template <class Join> void append(const V &later, Join join) {
+    value = present ? join(value, later) : later;
+    present = true;
+  }
+  template <class Join> void prepend(const V &earlier, Join join) {
+    value = present ? join(earlier, value) : earlier;
+    present = true;
+  }
+};
+
+template <class V> struct words {
+  static constexpr u32 count = (sizeof(V) + 3) / 4, unrolled = count <= 16 ? count : 1;
+  u32 word[count];
+
+  static words of(const V &value) {
+    words w;
+    w.word[count - 1] = 0;
+    memcpy(w.word, &value, sizeof value);
+    return w;
+  }
+  V value() const {
+    V v;
+    memcpy(&v, word, sizeof v);
+    return v;
+  }
+};
+
+template <class V, class Move> UPS_FN V move_words(const V &value, Move move) {
+  auto w = words<V>::of(value);
+  constexpr u32 unrolled = words<V>::unrolled;
+#pragma unroll unrolled
+  for (u32 i = 0; i < w.count; i++) w.word[i] = move(w.word[i]);
+  return w.value();
+}
+
+template <class V> UPS_FN V shuffle(const V &value, u32 from_lane) {
+  return move_words(value, [=](u32 word) { return shuffle_word(word, from_lane); });
+}
+
+template <class V> UPS_FN V shuffle_up(const V &value, u32 distance) {
+  return move_words(value, [=](u32 word) { return shuffle_word_up(word, distance); });
+}
+
+// The inclusive scan of the first `busy` lanes. The operator never sees the values of the others.
+template <class V, class Join> UPS_FN V warp_scan(V x, u32 busy, Join join) {
+#pragma unroll 1
+  for (u32 distance = 1; distance < busy; distance *= 2) {
+    const V earlier = shuffle_up(x, distance);
+    if (lane_index() >= distance && lane_index() < busy) x = join(earlier, x);
+  }
+  return x;
+}
+
+// The plan's operator, as a Join.
+struct item_join {
+  arguments a;
+  template <class V> V operator()(const V &earlier, const V &later) const {
+    return ups_op(a, earlier, later);
+  }
+};
