@@ -10,6 +10,17 @@ AM_CXXFLAGS = -std=c++20 $(common_flags)
 
 core_sources = \
 	lib/backend.h \
+	lib/cuda/compile.c \
+	lib/cuda/device.c \
+	lib/cuda/gpu.h \
+	lib/cuda/kernel.c \
+	lib/cuda/link.c \
+	lib/cuda/scratch.c \
+	lib/cuda/tools.c \
+	lib/cuda/tools.h \
+	lib/cuda/tuning.c \
+	lib/cuda/tuning.h \
+	lib/cuda/vendor.c \
 	lib/cuda/vendor.h \
 	lib/describe/builtin.c \
 	lib/describe/declarations.c \
@@ -130,9 +141,14 @@ suite = \
 	tests/scan \
 	tests/segmented_reduce \
 	tests/segmented_scan \
+	tests/source_language \
+	tests/source_text \
+	tests/source_types \
+	tests/stock \
 	tests/transform
 
 support_sources = \
+	tests/source.h \
 	tests/support/backend.c \
 	tests/support/backend.h \
 	tests/support/build.c \
@@ -220,7 +236,7 @@ check_LIBRARIES += tests/libsanitized.a
 tests_libsanitized_a_SOURCES = $(core_sources) $(support_sources)
 nodist_tests_libsanitized_a_SOURCES = lib/embedded.c
 tests_libsanitized_a_CFLAGS = $(AM_CFLAGS) $(SANITIZE) -w
-$(sanitized_suite): tests/libsanitized.a
+$(sanitized_suite): tests/libsanitized.a $(support_sources)
 .c.emulator:
 	$(AM_V_CCLD)$(COMPILE) -Og $(SANITIZE) -w $(LDFLAGS) -o $@ $< tests/libsanitized.a $(LIBS)
 else
@@ -240,6 +256,6 @@ clean-local:
 	rm -rf tests/emulator/kernels
 
 EXTRA_DIST = LICENSE bench lib/upsweep.sym ops scripts tests/demo.sh tests/emulator/device tests/exports.sh \
-	tests/run-tier
+	tests/fuzz tests/run-tier
 dist-hook:
 	rm -rf $(distdir)/bench/__pycache__

@@ -19,6 +19,9 @@
 
 extern "C" {
 __attribute__((weak, visibility("default"))) emulator::Kernel emulator_kernel;
+int abs(int) noexcept;
+long labs(long) noexcept;
+long long llabs(long long) noexcept;
 void *memcpy(void *, const void *, size_t) noexcept;
 void *memset(void *, int, size_t) noexcept;
 }
