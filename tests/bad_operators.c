@@ -79,7 +79,7 @@ static void wrong_target(void) {
   ups_op *op = NULL;
   must(tier == TIER_HOST ? ups_op_new_code(UPS_PTX, ".version 7.0", 12, "add", NULL, &op, &error)
                          : ups_op_new_function((ups_function *)add, NULL, &op, &error));
-  refused(build_quietly(TYPE(INT32), op), UPS_ERROR_UNSUPPORTED, tier == TIER_HOST ? "GPU" : "CPU");
+  refused(build_quietly(TYPE(INT32), op), UPS_ERROR_UNSUPPORTED, tier == TIER_HOST ? "CPU" : "GPU");
   ups_op_free(op);
 }
 

@@ -2,7 +2,8 @@
 #include "support/folds.h"
 #include <string.h>
 
-enum { N = 1000, BYTES = N * sizeof(uint32_t), MOST_SLOTS = 5 };
+enum { N = 1000, MOST_SLOTS = 5 };
+#define BYTES (N * sizeof(uint32_t))
 enum { SCAN, AXIS, SUM, OFFSETS, SPLIT, DIFFERENCE, WIDEN, FLIP, STRIDED };
 
 // An argument: bytes of one buffer of 4 * BYTES, or if `value` is set, a value.
@@ -35,7 +36,7 @@ static const struct row {
     {"a short input", "input", SCAN, N, {AT(0, BYTES - 1), SECOND, ZERO, LAST_WORD}},
     {"a short output", "output", SCAN, N, {FIRST, AT(BYTES, BYTES - 4), ZERO, LAST_WORD}},
     {"a short total", "total", SCAN, N, {FIRST, SECOND, ZERO, AT(3 * BYTES, 3)}},
-    {"a count whose bytes overflow", "input", SCAN, TWO_TO(62) + 1, {FIRST, SECOND, ZERO, LAST_WORD}},
+    {"a count whose bytes overflow", "short", SCAN, TWO_TO(62) + 1, {FIRST, SECOND, ZERO, LAST_WORD}},
     {"a value of the wrong size", "init", SCAN, N, {FIRST, SECOND, VALUE(uint64_t, 0), LAST_WORD}},
     {"a misaligned input", "align", SCAN, N, {AT(2, BYTES), THIRD, ZERO, LAST_WORD}},
     {"a misaligned output", "align", SCAN, N, {FIRST, AT(BYTES + 1, BYTES), ZERO, LAST_WORD}},
@@ -117,8 +118,8 @@ static const ups_plan *plan_for(int which) {
 static void mismatched_arguments(void) {
   for (const struct row *row = rows; row < rows + LENGTH(rows); row++) {
     tap_begin("%s", row->name);
-    void *mirror = buffer_at(TYPE(UINT8), (size_t)4 * BYTES, 0);
-    random_fill(mirror, (size_t)4 * BYTES);
+    void *mirror = buffer_at(TYPE(UINT8), 4 * BYTES, 0);
+    random_fill(mirror, 4 * BYTES);
     for (const part *p = row->args; p->size; p++)
       pass_arg((ups_arg){p->value ? (void *)p->value : (char *)buffer_arg(mirror).data + p->offset, p->size});
     run_refused(plan_for(row->plan), row->count, UPS_ERROR_ARGUMENT, row->word);

@@ -83,23 +83,12 @@ static void select_into_callback(void) {
   }
 }
 
-static void impossible_types(void) {
-  tap_begin("callbacks on types that libffi cannot pass truly are refused");
-  const ups_type *types[] = {opaque_of(16, 8), TYPE(FLOAT16),
-                             struct_of(5, 0, LIST(ups_field, {"a", TYPE(UINT8), 0}, {"b", TYPE(UINT32), 1})),
-                             struct_of(32, 32, LIST(ups_field, {"a", TYPE(FLOAT64), 0}))};
-  for (size_t i = 0; i < LENGTH(types); i++) {
-    ups_iter *input = NULL;
-    ups_plan *plan = NULL;
-    ups_status status = ups_iter_new_callback(types[i], (ups_function *)get_big, NULL, &input, &error);
-    if (!status)
-      status = ups_plan_new_transform(
-          context, DESC(transform, INPUTS(input), .op = OP(IDENTITY), .output = pointer_to(types[i])), &plan,
-          &error);
-    refused(status, UPS_ERROR_UNSUPPORTED, "by value");
-    ups_plan_free(plan);
-    ups_iter_free(input);
-  }
+static void impossible_type(const char *name, const ups_type *type) {
+  tap_begin("a callback on %s is refused, since libffi cannot pass it truly", name);
+  ups_iter *iter = NULL;
+  refused(ups_iter_new_callback(type, (ups_function *)get_big, NULL, &iter, &error), UPS_ERROR_UNSUPPORTED,
+          "by value");
+  EXPECT(!iter);
 }
 
 SHARED_SOURCE(
@@ -151,7 +140,11 @@ int main(void) {
   scan_between_callbacks("a large struct", STRUCT(big, FIELD(big, v, array_of(TYPE(INT64), 5))),
                          (ups_function *)get_big, (ups_function *)put_big);
   select_into_callback();
-  impossible_types();
+  impossible_type("opaque bytes", opaque_of(16, 8));
+  impossible_type("float16", TYPE(FLOAT16));
+  impossible_type("a packed struct",
+                  struct_of(5, 0, LIST(ups_field, {"a", TYPE(UINT8), 0}, {"b", TYPE(UINT32), 1})));
+  impossible_type("an over-aligned struct", struct_of(32, 32, LIST(ups_field, {"a", TYPE(FLOAT64), 0})));
   start_part_way();
   return suite_end();
 }

@@ -17,27 +17,18 @@ static const char *const algorithm_names[] = {"scan",       "reverse scan",     
                                               "reduce",     "reduce by offsets", "partition",
                                               "difference", "transform"};
 
-// Each algorithm gets the first input with the first output, and two pairs of the others.
-static const char *const inputs[] = {"zip zip reverse pointer strided zip zip counting constant zip "
-                                     "permutation pointer zip transform custom callback",
-                                     "reverse pointer",
-                                     "strided",
-                                     "compiled",
-                                     "zip pointer reverse transform pointer",
-                                     "permutation reverse strided",
-                                     "reverse zip custom counting",
-                                     "transform reverse reverse pointer",
-                                     "reverse permutation zip callback constant"};
-static const char *const outputs[] = {
-    "zip zip reverse pointer strided zip zip discard permutation pointer zip transform custom callback",
-    "reverse pointer",
-    "strided",
-    "compiled",
-    "zip pointer reverse transform pointer",
-    "permutation reverse strided",
-    "reverse zip custom discard",
-    "transform reverse reverse pointer",
-    "reverse permutation zip callback pointer"};
+static const char every_input[] = "zip zip reverse pointer strided zip zip counting constant zip permutation "
+                                  "pointer zip transform custom callback";
+static const char every_output[] =
+    "zip zip reverse pointer strided zip zip discard permutation pointer zip transform custom callback";
+static const char *const nestings[] = {"reverse pointer",
+                                       "strided",
+                                       "compiled",
+                                       "zip pointer reverse transform pointer",
+                                       "permutation reverse strided",
+                                       "reverse zip custom pointer",
+                                       "transform reverse reverse pointer",
+                                       "reverse permutation zip callback pointer"};
 
 static const item_kind *const word = &item_kinds[WORD];
 enum { SEGMENT = 37 };
@@ -51,7 +42,9 @@ static const ups_plan *plan_for(algorithm a, const ups_iter *input, const ups_it
   case OFFSET_REDUCE:
     return PLAN(reduce, .input = input, .op = op, .output = output, .init = init, .begins = offsets,
                 .ends = offsets);
-  case PARTITION: return PLAN(partition, .input = input, .predicate = below_op(word, 0), .selected = output);
+  case PARTITION:
+    return PLAN(partition, .input = input, .predicate = below_op(word, 0), .selected = output,
+                .rest = output);
   case DIFFERENCE: return PLAN(difference, .input = input, .op = op, .output = output);
   case COPY: return PLAN(transform, INPUTS(input), .op = OP(IDENTITY), .output = output);
   default:
@@ -86,15 +79,24 @@ static void reference_reduce(const tree *input, tree *output, uint64_t n, uint64
   }
 }
 
-static void reference_map(algorithm a, const tree *input, tree *output, uint64_t n, uint32_t limit) {
-  for (uint64_t i = 0, written = 0; i < n; i++) {
+static void reference_map(const tree *input, tree *output, uint64_t n, bool difference) {
+  for (uint64_t i = 0; i < n; i++)
+    tree_put(output, i,
+             difference && i ? then(tree_get(input, i), tree_get(input, i - 1)) : tree_get(input, i));
+}
+
+static void reference_partition(const tree *input, tree *selected, tree *rest, uint64_t n, uint32_t limit) {
+  for (uint64_t i = 0, count = 0; i < n; i++) {
     uint32_t item = tree_get(input, i);
-    if (a == DIFFERENCE && i) item = then(item, tree_get(input, i - 1));
-    if (a != PARTITION || *(uint8_t *)&item < limit) tree_put(output, written++, item);
+    if (*(uint8_t *)&item < limit)
+      tree_put(selected, count++, item);
+    else
+      tree_put(rest, i - count, item);
   }
 }
 
-static void iterator_trial(algorithm a, const ups_plan *plan, tree *input, tree *output, uint64_t size) {
+static void iterator_trial(algorithm a, const ups_plan *plan, tree *input, tree *output, tree *rest,
+                           uint64_t size) {
   shape s = a == AXIS_SCAN && size ? random_shape(size) : FLAT(size);
   uint64_t n = s.outer * s.length * s.inner, results = a == FLAT_REDUCE     ? 1
                                                        : a == OFFSET_REDUCE ? n / SEGMENT + 1
@@ -103,6 +105,7 @@ static void iterator_trial(algorithm a, const ups_plan *plan, tree *input, tree 
   tree_pass(input, n);
   if (a == PARTITION) PASS(uint32_t, limit);
   tree_pass(output, results);
+  if (a == PARTITION) tree_pass(rest, n);
   if (a <= OFFSET_REDUCE) PASS(uint32_t, init);
   if (a == AXIS_SCAN) pass_shape(s);
   if (a == OFFSET_REDUCE) {
@@ -114,8 +117,11 @@ static void iterator_trial(algorithm a, const ups_plan *plan, tree *input, tree 
     reference_scan(input, output, s, init, a == REVERSE_SCAN);
   else if (a <= OFFSET_REDUCE)
     reference_reduce(input, output, n, results, init);
+  else if (a == PARTITION)
+    reference_partition(input, output, rest, n, limit);
   else
-    reference_map(a, input, output, n, limit);
+    reference_map(input, output, n, a == DIFFERENCE);
+  if (a == PARTITION) tree_verify(rest);
   tree_verify(input);
   tree_verify(output);
   verify();
@@ -123,17 +129,18 @@ static void iterator_trial(algorithm a, const ups_plan *plan, tree *input, tree 
 
 static void check(algorithm a, const char *input_text, const char *output_text) {
   tap_begin("%s from [%s] to [%s]", algorithm_names[a], input_text, output_text);
-  tree *input = tree_parse(input_text, false), *output = tree_parse(output_text, true);
+  tree *input = tree_parse(input_text, false), *output = tree_parse(output_text, true),
+       *rest = tree_parse(output_text, true);
   const ups_plan *plan = plan_for(a, tree_iter(input), tree_iter(output));
   // A tree has several buffers, so it gets fewer items.
-  FOR_SIZES(n, 3 * sizeof(uint32_t), USUAL) iterator_trial(a, plan, input, output, n);
+  FOR_SIZES(n, 3 * sizeof(uint32_t), USUAL) iterator_trial(a, plan, input, output, rest, n);
 }
 
 int main(void) {
   suite_begin();
-  for (algorithm a = 0; a < ALGORITHMS; a++) check(a, inputs[0], outputs[0]);
+  for (algorithm a = 0; a < ALGORITHMS; a++) check(a, every_input, every_output);
   for (size_t row = 0; row < (size_t)2 * ALGORITHMS; row++)
-    check(row % ALGORITHMS, inputs[1 + cover(row, 0, LENGTH(inputs) - 1)],
-          outputs[1 + cover(row, 1, LENGTH(outputs) - 1)]);
+    check(row % ALGORITHMS, nestings[cover(row, 0, LENGTH(nestings))],
+          nestings[cover(row, 1, LENGTH(nestings))]);
   return suite_end();
 }

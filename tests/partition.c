@@ -57,12 +57,12 @@ static void partition_trial(const struct row *row, const ups_plan *plan, bool de
   const item_kind *kind = &item_kinds[row->kind];
   size_t predicates = row->by == THREE_WAYS ? 2 : row->by == BY_PREDICATE,
          counted = 1 + (row->by == THREE_WAYS);
-  unsigned char *input = pass_kind(kind, bound, true), *outputs[3] = {0}, *marks = allocate(bound);
+  unsigned char *input = pass_kind(kind, bound, true), *marks = allocate(bound);
   uint32_t limits[2] = {0};
   for (size_t i = 0; i < predicates; i++) PASS(uint32_t, limits[i] = random_limit());
   bool in_place = row->rest <= DISCARDED_REST && row->by != THREE_WAYS && random_below(2);
   if (in_place) trial_note("in place");
-  outputs[0] = in_place ? pass(input) : pass_kind(kind, bound, false);
+  unsigned char *selected = in_place ? pass(input) : pass_kind(kind, bound, false), *outputs[3] = {selected};
   if (row->by == THREE_WAYS) outputs[1] = pass_kind(kind, bound, false);
   if (row->rest == KEPT_REST) outputs[2] = pass_kind(kind, bound, false);
   uint64_t *counts = pass_poisoned(TYPE(UINT64), counted), lengths[3] = {0};
@@ -74,10 +74,10 @@ static void partition_trial(const struct row *row, const ups_plan *plan, bool de
     const unsigned char *item = input + i * kind->size;
     int way = marks[i] || *item < limits[0] ? 0 : *item < limits[1] ? 1 : 2;
     uint64_t place = lengths[way]++;
-    if (outputs[way])
+    if (way == 2 && row->rest == BACKWARD_REST)
+      memcpy(selected + (n - 1 - place) * kind->size, item, kind->size);
+    else if (outputs[way])
       memmove(outputs[way] + place * kind->size, item, kind->size);
-    else if (row->rest == BACKWARD_REST)
-      memcpy(outputs[0] + (n - 1 - place) * kind->size, item, kind->size);
   }
   memcpy(counts, lengths, counted * sizeof *counts);
   free(marks);
@@ -106,21 +106,21 @@ static void check_row(size_t index) {
   FOR_SIZES(n, kind->size, row->how_far) partition_trial(row, plan, device_count, n);
 }
 
-static void unique_in_place(void) {
-  tap_begin("unique by key of zipped keys and values, both in place, with no counts");
+static void unique_by_key(void) {
+  tap_begin("unique by key of zipped keys and values, with the values in place and no counts");
   const ups_iter *key_iter = pointer_to(TYPE(UINT16)), *both = ZIP(key_iter, pointer_to(TYPE(UINT64)));
   const ups_plan *plan = PLAN(partition, .input = both, .selected = both, .keys = key_iter);
   FOR_SIZES(n, sizeof(uint64_t), USUAL) {
     uint16_t *keys = pass_poisoned(TYPE(UINT16), n);
     uint64_t *values = pass_random(TYPE(UINT64), n), mean = random_size(n), kept = 0;
     for (uint64_t i = 0; i < n; i++) keys[i] = i ? keys[i - 1] ^ (random_below(mean) == 0) : 0;
-    pass(keys);
+    uint16_t *unique = pass_poisoned(TYPE(UINT16), n);
     pass(values);
     pass(keys);
     run(plan, n);
     for (uint64_t i = 0; i < n; i++)
-      if (!kept || keys[i] != keys[kept - 1]) {
-        keys[kept] = keys[i];
+      if (!i || keys[i] != keys[i - 1]) {
+        unique[kept] = keys[i];
         values[kept++] = values[i];
       }
     verify();
@@ -153,7 +153,7 @@ static void select_then_scan(void) {
 int main(void) {
   suite_begin();
   for (size_t i = 0; i < LENGTH(rows); i++) check_row(i);
-  unique_in_place();
+  unique_by_key();
   select_then_scan();
   return suite_end();
 }

@@ -20,7 +20,10 @@ static const ups_plan *plan_for(job j, uint64_t flags) {
               .heads = j == SEGMENTED_SCAN ? pointer_to(TYPE(BOOL)) : NULL, .flags = flags);
 }
 
-static float item_at(uint64_t i) { return (float)fmod((double)i * M_PI, 1); }
+static float item_at(uint64_t i) {
+  double x = (double)i * M_PI;
+  return (float)(x - (double)(int64_t)x);
+}
 
 static bool is_close(const void *got, const void *expected) {
   return fabsf(*(const float *)got - *(const float *)expected) <= 1e-3F * *(const float *)expected;

@@ -3,7 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { KIB = 1 << 10, MIB = 1 << 20, EMULATOR_MOST_ITEMS = 100000 };
+#define KIB ((uint64_t)1 << 10)
+#define MIB ((uint64_t)1 << 20)
+enum { EMULATOR_MOST_ITEMS = 100000 };
 
 static const struct {
   const char *name, *target;
@@ -165,7 +167,7 @@ unsigned cover(size_t row, unsigned column, unsigned choices) {
 
 uint64_t most_items(size_t item_size, reach how_far) {
   uint64_t bytes = tiers[tier].most_bytes[how_far];
-  if (keep_small && bytes > (uint64_t)160 * KIB) bytes = (uint64_t)160 * KIB;
+  if (keep_small && bytes > 160 * KIB) bytes = 160 * KIB;
   uint64_t items = bytes / item_size;
   return tier == TIER_EMULATOR && items > EMULATOR_MOST_ITEMS ? EMULATOR_MOST_ITEMS : items;
 }

@@ -202,7 +202,7 @@ const item_kind item_kinds[ITEM_KINDS] = {
     [TRIPLE] = {KIND(triple)},
     [WIDE_PAIR] = {KIND(wide_pair)},
     [NESTED] = {KIND(nested), .same = same_nested},
-    [OPAQUE] = {KIND(opaque), .opaque = true},
+    [OPAQUE] = {KIND(opaque)},
     [MATRIX] = {KIND(matrix)},
     [ALIGNED] = {KIND(aligned), .same = same_aligned},
     [KIBIBYTE] = {KIND(kibibyte)},
@@ -210,10 +210,12 @@ const item_kind item_kinds[ITEM_KINDS] = {
 
 static bool is_compiled(unsigned form) { return form & (AS_LTO_IR | AS_PTX); }
 
-// Compiled code cannot take an opaque item by value: how it is passed depends on fields that nobody
-// described.
+// How an item is passed by value depends on its fields. Nobody has described an opaque item's, and a host
+// function also needs them laid out with no attribute.
 static unsigned possible_form(const item_kind *kind, unsigned form) {
-  return kind->opaque && is_compiled(form) ? form | BY_POINTER : form;
+  bool has_attribute = kind == &item_kinds[PACKED] || kind == &item_kinds[ALIGNED];
+  bool needs_pointers = kind == &item_kinds[OPAQUE] || (has_attribute && tier == TIER_HOST);
+  return needs_pointers && is_compiled(form) ? form | BY_POINTER : form;
 }
 
 const char *form_name(const item_kind *kind, unsigned form) {

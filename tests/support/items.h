@@ -20,7 +20,6 @@ typedef struct item_kind {
   same_items *same; // NULL unless there is padding
   // Indexed by BY_POINTER | WITH_STATE.
   ups_function *combine[4], *below[2];
-  bool opaque;
 } item_kind;
 
 enum {

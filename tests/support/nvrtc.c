@@ -1,18 +1,23 @@
 #include "nvrtc.h"
 #include <dlfcn.h>
+#include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-static void *open_in(const char *folder, int folder_length) {
-  void *library = NULL;
-  for (int major = 13; major >= 12 && !library; major--) {
-    char path[4096];
-    snprintf(path, sizeof path, "%.*s%slibnvrtc.so.%d", folder_length, folder, folder_length ? "/" : "",
-             major);
-    library = dlopen(path, RTLD_NOW);
-  }
+static void *open_last_match(const char *folder, int folder_length, const char *pattern) {
+  char path[4096];
+  snprintf(path, sizeof path, "%.*s/%s", folder_length, folder, pattern);
+  glob_t found = {0};
+  void *library = glob(path, 0, NULL, &found) ? NULL : dlopen(found.gl_pathv[found.gl_pathc - 1], RTLD_NOW);
+  globfree(&found);
   return library;
+}
+
+static void *open_in(const char *folder, int folder_length) {
+  // NVRTC asks the loader for its built-ins by name, which finds them here only if they are loaded already.
+  open_last_match(folder, folder_length, "libnvrtc-builtins.so.*.*");
+  return open_last_match(folder, folder_length, "libnvrtc.so.1[23]");
 }
 
 static void *symbol(const char *name) {
@@ -22,7 +27,8 @@ static void *symbol(const char *name) {
     if (length) library = open_in(folders, length);
     folders += length + (folders[length] == ':');
   }
-  if (!library) library = open_in("", 0);
+  if (!library) library = dlopen("libnvrtc.so.13", RTLD_NOW);
+  if (!library) library = dlopen("libnvrtc.so.12", RTLD_NOW);
   void *address = library ? dlsym(library, name) : NULL;
   if (!address) tap_bail("cannot load %s: set UPSWEEP_CUDA_PATH to the folder of libnvrtc", name);
   return address;
