@@ -37,7 +37,11 @@ class Item:
 
     def op(self, verb: str) -> ups.Op:
         """The function <verb>_<name> of operators.h."""
-        return ups.source_op(operators_source(), f"{verb}_{self.name}")
+        name = f"{verb}_{self.name}"
+        # The library needs a prototype for a function that a macro defines.
+        result = "bool" if verb.startswith("bit") else self.name
+        parameters = ", ".join([self.name] * (2 if verb in ("combine", "subtract") else 1))
+        return ups.source_op(f"{operators_source()}{result} {name}({parameters});\n", name)
 
 
 @functools.cache

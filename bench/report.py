@@ -153,7 +153,7 @@ class Report:
         cases: dict[str, list[str]] = {}
         for row in self.rows:
             if row.error is not None:
-                cases.setdefault(row.error[:300], []).append(f"{row.table} {row.name}")
+                cases.setdefault(row.error.partition("\n")[0], []).append(f"{row.table} {row.name}")
         return [
             f"FAILED {names[0]}{f' and {len(names) - 1} more' if names[1:] else ''}: {error}"
             for error, names in cases.items()
