@@ -14,21 +14,33 @@ template <class T, size_t N> struct ups_plain<T[N]> : ups_plain<T *> {};
 template <class T, size_t N> struct ups_plain<const T[N]> : ups_plain<const T *> {};
 template <class T> struct ups_plain<const T[]> : ups_plain<const T *> {};
 
-template <class T> constexpr int ups_kind(const T *) {
-  if constexpr (__is_enum(T))
-    return UPS_IS_SIGNED | UPS_IS_UNSIGNED;
-  else if constexpr (__is_class(T) || __is_union(T) || !requires(T value) { value *value; })
-    return requires(T value) { T(nullptr); }
-  &&!__is_class(T) && !__is_union(T) ? UPS_IS_POINTER : 0;
-  else if constexpr (T(2) == T(1)) return UPS_IS_BOOL;
-  else return T(0.5) != 0 ? UPS_IS_FLOAT : T(-1) < T(1) ? UPS_IS_SIGNED : UPS_IS_UNSIGNED;
-}
-template <class T> constexpr bool ups_is_void = !requires { sizeof(T); };
+template <class T> constexpr int ups_kind = __is_enum(T) ? UPS_IS_SIGNED | UPS_IS_UNSIGNED : 0;
+template <class T> constexpr int ups_kind<T &> = ups_kind<T>;
+template <class T> constexpr int ups_kind<const T> = ups_kind<T>;
+template <class T> constexpr int ups_kind<T *> = UPS_IS_POINTER;
+#define UPS_NUMBER(T, kind) template <> constexpr int ups_kind<T> = kind
+#define UPS_INTEGERS(T)                                                                                      \
+  UPS_NUMBER(signed T, UPS_IS_SIGNED);                                                                       \
+  UPS_NUMBER(unsigned T, UPS_IS_UNSIGNED)
+UPS_NUMBER(bool, UPS_IS_BOOL);
+UPS_NUMBER(char, CHAR_MIN ? UPS_IS_SIGNED : UPS_IS_UNSIGNED);
+UPS_INTEGERS(char);
+UPS_INTEGERS(short);
+UPS_INTEGERS(int);
+UPS_INTEGERS(long);
+UPS_INTEGERS(long long);
+UPS_NUMBER(float, UPS_IS_FLOAT);
+UPS_NUMBER(double, UPS_IS_FLOAT);
+
+template <class T> constexpr bool ups_is_void = false;
+template <> constexpr bool ups_is_void<void> = true;
+
+// The type of a compound literal, as one word that braces can follow.
 template <class T> using ups_literal = T;
 
 #define UPS_PLAIN(T) ups_plain<T>::type
 #define UPS_TYPE_OF(value) ups_plain<decltype(value)>::type
-#define UPS_KIND(value) ups_kind((decltype(&(value)))0)
+#define UPS_KIND(value) ups_kind<decltype(value)>
 #define UPS_IS_VOID(T) ups_is_void<T>
 #define UPS_ASSERT static_assert
 #define UPS_COPY ::memcpy
@@ -37,17 +49,15 @@ template <class T> using ups_literal = T;
 // Initializes the next scalar of a struct, and only one of the given kinds and size.
 template <int KINDS, class Value> struct ups_sample {
   Value value;
-  template <class T>
-  requires(ups_kind((T *)0) != 0) operator T() const {
-    static_assert(ups_kind((T *)0) & KINDS && sizeof(T) == sizeof(Value),
-                  "ups_fields_do_not_match_by_position");
+  // clang-format off
+  template <class T> requires(ups_kind<T> != 0) operator T() const {
+    static_assert(ups_kind<T> & KINDS && sizeof(T) == sizeof(Value), "ups_fields_do_not_match_by_position");
     return (T)value;
   }
 };
-#define UPS_SAMPLE(kinds, T, value)                                                                          \
-  ups_sample<kinds, T> { (T)(value) }
+#define UPS_SAMPLE(kinds, T, value) ups_sample<kinds, T>{(T)(value)}
+// clang-format on
 #define UPS_SAMPLE_OF(...) const ups_part ups_filled = {__VA_ARGS__}
-#define UPS_IS_KNOWN(condition) (condition)
 
 // Operators live inside this namespace, where the names without a suffix work in double, as in C.
 namespace ups_c {
@@ -114,7 +124,6 @@ enum ups_other_enum { UPS_OTHER_ENUM };
   _Pragma("GCC diagnostic pop")
 // clang-format on
 #define UPS_EXPECT_PADDING(offset) UPS_REFUSE(ups_ones, ups_uint16, offset - 1, == 0xffff)
-#define UPS_IS_KNOWN(condition) (__builtin_constant_p(condition) && (condition))
 #endif
 
 UPS_FN bool ups_has_bits(const unsigned char *bytes) {
@@ -123,17 +132,22 @@ UPS_FN bool ups_has_bits(const unsigned char *bytes) {
   return word != 0;
 }
 
+// A build with little optimization must not fail for that.
+#if defined __GNUC__
+#define UPS_IS_KNOWN(condition) (__builtin_constant_p(condition) && (condition))
+#elif defined __CUDACC_DEBUG__
+#define UPS_IS_KNOWN(condition) false
+#else
+#define UPS_IS_KNOWN(condition) (condition)
+#endif
+
 // Never defined: a call that the optimizer cannot remove fails the build.
 void ups_fields_do_not_match_by_position(void);
-#ifdef __CUDACC_DEBUG__
-#define UPS_REFUSE(object, T, offset, test)
-#else
 #define UPS_REFUSE(object, T, offset, test)                                                                  \
   {                                                                                                          \
     T ups_bits;                                                                                              \
     UPS_COPY(&ups_bits, (const char *)&object + offset, sizeof ups_bits);                                    \
     if (UPS_IS_KNOWN(ups_bits test)) ups_fields_do_not_match_by_position();                                  \
   }
-#endif
 #define UPS_EXPECT(T, offset, value) UPS_REFUSE(ups_filled, T, offset, != (T)(value))
 #endif

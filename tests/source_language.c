@@ -10,7 +10,7 @@ static const struct {
     {"the standard headers",
      "#include <stdint.h>\n#include <stdbool.h>\n#include <stddef.h>\n#include <math.h>\n#include <float.h>\n"
      "#include <limits.h>\n#include <string.h>\n#include <stdlib.h>\n#include <stdalign.h>\n"
-     "#include <assert.h>\n" F "{ assert(x); return x + (NULL == (void *)0) * true; }",
+     "#include <assert.h>\n" F "{ return x + (NULL == (void *)0) * true; }",
      4},
     {"integer limits",
      "#if INT_MAX != 2147483647 || UINT64_MAX != 18446744073709551615U\n#error\n#endif\n" F
@@ -133,10 +133,11 @@ static void neighbours(void) {
   expect_from_three(after_first, second, 345);
   tap_begin("one operator twice");
   expect_from_three(after_first, first, 344);
-  if (tier == TIER_EMULATOR) return; // its C library cannot be read twice
+  if (tier == TIER_EMULATOR) return; // its C library cannot be read twice, and has no assert
   tap_begin("macros and flags stay in their source");
   expect_from_three(
-      after_first, exact_op("#if defined STEP || defined K\n#error\n#endif\n" F "{ return x + M_PI; }", NULL),
+      after_first,
+      exact_op("#if defined STEP || defined K\n#error\n#endif\n" F "{ assert(x); return x + M_PI; }", NULL),
       37);
 }
 

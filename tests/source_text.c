@@ -46,7 +46,7 @@ static void expect_refusal(const char *source, const ups_op_options *options, up
 static void expect_error_at(const char *source, const ups_op_options *options, const char *name, int line) {
   const ups_status status = try_source(source, options, TYPE(INT64));
   char place[NAME_MAX];
-  snprintf(place, sizeof place, tier == TIER_HOST || tier == TIER_EMULATOR ? "%s:%d:" : "%s(%d)", name, line);
+  snprintf(place, sizeof place, tier == TIER_HOST ? "%s:%d:" : "%s(%d)", name, line);
   refused(status, UPS_ERROR_COMPILE, place);
 }
 

@@ -74,9 +74,11 @@ static void positions(void) {
   const ups_type *mixed = FIELDS(24, {NULL, TYPE(BOOL), 0}, {NULL, TYPE(UINT16), 2},
                                  {NULL, array_of(TYPE(FLOAT32), 3), 4}, {NULL, TYPE(COMPLEX64), 16});
   expect_type("typedef struct { bool a; uint16_t b; float c[3]; struct { float x, y; } d; } t;", mixed, NULL);
+  const ups_type *large = FIELDS(1024, {NULL, TYPE(INT8), 0}, {NULL, array_of(TYPE(FLOAT32), 255), 4});
+  expect_type("typedef struct { int8_t a; float b[255]; } t;", large, NULL);
   expect_type("typedef struct { double re, im; } t;", TYPE(COMPLEX128), NULL);
   expect_type("typedef struct { int re, im; } t;", TYPE(COMPLEX64), "same order");
-  expect_type("typedef double t;", TYPE(COMPLEX64), "same order");
+  expect_type("typedef double t;", TYPE(COMPLEX64), "not one number");
   expect_type("typedef struct { int re, im; } u; typedef struct { u z; } t;",
               FIELDS(8, {"z", TYPE(COMPLEX64), 0}), "same order");
 }

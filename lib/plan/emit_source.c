@@ -94,9 +94,9 @@ static void emit_text(const upsi_source_call *call, bool is_cuda) {
   upsi_print(call->out, "\n");
 }
 
-// Makes line numbers those of the generated source again.
+// Makes line numbers those of the generated source again, in which `out` follows the prelude's #include.
 static void emit_line_reset(upsi_text *out) {
-  size_t line = 2;
+  size_t line = 3;
   for (size_t i = 0; i < out->size; i++) line += out->data[i] == '\n';
   upsi_print(out, "#line %zu \"plan\"\n", line);
 }

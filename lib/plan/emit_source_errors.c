@@ -61,7 +61,7 @@ static void add_without_additions(upsi_text *out, const char *text) {
 static const char *find_advice(const char *message, const char *log) {
   static const char error_mark[] = "): error";
   const char *first = strstr(log, error_mark), *line = first ? strchr(first, '\n') : NULL;
-  if (!line) return NULL;
+  if (!line || line[1] != ' ') return NULL;
   for (size_t i = 0; i < UPSI_COUNT(message_hints); i++)
     if (strstr(message, message_hints[i].symptom)) return message_hints[i].advice;
   upsi_lexer lexer = upsi_lexer_new(line + 1, strcspn(line + 1, "\n"));

@@ -131,6 +131,11 @@ static void check(checker *c, const ups_type *type, size_t offset, const char *a
   emit_subject(c);
   upsi_print(c->out, "must be %zu bytes long, as its type (%s) describes\");\n", type->size, type->label);
   if (type->kind == UPSI_OPAQUE) return;
+  if (upsi_type_is_complex(type) || type->length > 1) {
+    upsi_print(c->out, "  UPS_ASSERT(!UPS_KIND((*(%s *)0)%s)", c->c_type, c->path.data);
+    emit_subject(c);
+    upsi_print(c->out, "must hold the parts of its type (%s), not one number\");\n", type->label);
+  }
   if (type->kind == UPSI_ARRAY && is_field)
     check_part(c, (ups_field){NULL, type->fields->type, 0}, offset);
   else if (type->kind != UPSI_STRUCT || upsi_type_is_tuple(type))

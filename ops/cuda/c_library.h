@@ -41,8 +41,8 @@
 #define UINT64_C(x) x##UL
 
 #define CHAR_BIT 8
-#define CHAR_MIN ((char)-1 < 0 ? -128 : 0)
-#define CHAR_MAX ((char)-1 < 0 ? 127 : 255)
+#define CHAR_MIN ('\377' < 0 ? -128 : 0)
+#define CHAR_MAX ('\377' < 0 ? 127 : 255)
 #define SCHAR_MIN INT8_MIN
 #define SCHAR_MAX INT8_MAX
 #define UCHAR_MAX UINT8_MAX
@@ -119,10 +119,6 @@
 
 #ifndef UPS_C_LIBRARY_H
 #define UPS_C_LIBRARY_H
-// As in C, braces may narrow. As on the CPU, a missing return is an error.
-#pragma nv_diag_suppress 2361
-#pragma nv_diag_error 940
-
 typedef signed char int8_t, int_least8_t, int_fast8_t;
 typedef short int16_t, int_least16_t;
 typedef int int32_t, int_least32_t;
