@@ -96,7 +96,7 @@ static const struct row {
     {"extents of fewer items than the run", "input", STRIDED, N, {FIRST, VALUE(int64_t, 0, N - 1, 4), THIRD}},
 };
 
-static const ups_plan *plan_for(int which) {
+static const ups_plan *build_plan(int which) {
   const ups_type *word = TYPE(UINT32);
   const ups_iter *x = pointer_to(word);
   switch (which) {
@@ -113,6 +113,12 @@ static const ups_plan *plan_for(int which) {
                                        : strided(word, 1)),
                 .op = OP(IDENTITY), .output = x);
   }
+}
+
+static const ups_plan *plan_for(int which) {
+  static const ups_plan *plans[STRIDED + 1];
+  if (!plans[which]) plans[which] = build_plan(which);
+  return plans[which];
 }
 
 static void mismatched_arguments(void) {

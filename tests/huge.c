@@ -48,9 +48,13 @@ static void pass_pattern(pattern p) {
 }
 
 static void fill(array a, pattern p) {
+  static const ups_plan *plans[UPS_FLOAT64 + 1];
+  if (!plans[a.kind])
+    plans[a.kind] =
+        PLAN(transform, INPUTS(pattern_iter(a.kind)), .op = OP(IDENTITY), .output = items_of(a.kind));
   pass_pattern(p);
   pass_arg(a.memory);
-  run(PLAN(transform, INPUTS(pattern_iter(a.kind)), .op = OP(IDENTITY), .output = items_of(a.kind)), a.count);
+  run(plans[a.kind], a.count);
   verify();
 }
 
@@ -73,12 +77,14 @@ static void expect_samples(array a, pattern p) {
 
 static void expect_pattern(array a, pattern p) {
   const ups_iter *wrong = MAP(OP(NOT_EQUAL), TYPE(BOOL), items_of(a.kind), pattern_iter(a.kind));
+  static const ups_plan *plans[UPS_FLOAT64 + 1];
+  if (!plans[a.kind])
+    plans[a.kind] = PLAN(reduce, .input = wrong, .op = OP(ADD), .output = items_of(UPS_UINT64));
   pass_arg(a.memory);
   pass_pattern(p);
   uint64_t *wrong_count = pass_poisoned(TYPE(UINT64), 1);
   trial_note("whose output is the number of wrong items");
-  if (run(PLAN(reduce, .input = wrong, .op = OP(ADD), .output = items_of(UPS_UINT64)), a.count))
-    expect_samples(a, p);
+  if (run(plans[a.kind], a.count)) expect_samples(a, p);
   *wrong_count = 0;
   verify();
 }

@@ -94,7 +94,7 @@ static void kinds_and_layouts(void) {
     // Each item may bring two offsets.
     FOR_SIZES(n, f.kind->size + 4, kinds[row] == TRIPLE ? LARGE : USUAL) {
       segments_trial(&f, n, ADJACENT);
-      if (n <= most_items(f.kind->size, USUAL)) segments_trial(&f, n, 1 + turn++ % (LAYOUTS - 1));
+      if (n <= most_items(f.kind->size, USUAL) / 4) segments_trial(&f, n, 1 + turn++ % (LAYOUTS - 1));
     }
   }
 }

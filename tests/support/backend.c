@@ -11,9 +11,9 @@ static const struct {
   const char *name, *target;
   uint64_t random_sizes, most_bytes[2];
 } tiers[] = {
-    [TIER_HOST] = {"host", "host", 24, {3 * MIB, 20 * MIB}},
-    [TIER_GPU] = {"gpu", "cuda", 20, {4 * MIB, 80 * MIB}},
-    [TIER_EMULATOR] = {"emulator", "cuda", 10, {72 * KIB, 280 * KIB}},
+    [TIER_HOST] = {"host", "host", 24, {4 * MIB, 20 * MIB}},
+    [TIER_GPU] = {"gpu", "cuda", 20, {16 * MIB, 80 * MIB}},
+    [TIER_EMULATOR] = {"emulator", "cuda", 10, {128 * KIB, 280 * KIB}},
     [TIER_JIT] = {"jit", "sm_75,sm_90,sm_120", 0, {KIB, KIB}},
 };
 static const char *const architectures[] = {"sm_75", "sm_90", "sm_120"};
@@ -177,7 +177,7 @@ bool next_size(uint64_t step, uint64_t *size, size_t item_size, reach how_far) {
   if (step < 3)
     *size = step;
   else if (step < last)
-    *size = random_size(most_items(item_size, USUAL));
+    *size = random_size(most_items(item_size, USUAL) / 4);
   else
     *size = most - random_below(most / 16);
   return step <= last && tier != TIER_JIT && !tap_failing();

@@ -46,7 +46,8 @@ uint64_t random_size(uint64_t most);
 // order that depends on the seed and on `column`.
 unsigned cover(size_t row, unsigned column, unsigned choices);
 
-// USUAL inputs span more than one group of tiles. LARGE ones reach the top level of the look-back.
+// USUAL inputs fill the largest tiles and span several groups of them. LARGE ones reach the top level of the
+// look-back.
 typedef enum reach { USUAL, LARGE } reach;
 // The most items of that size that this tier should work on.
 uint64_t most_items(size_t item_size, reach how_far);

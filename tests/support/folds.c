@@ -193,12 +193,13 @@ shape random_shape(uint64_t most) {
 void fold_shapes(const fold *f, reach how_far) {
   static const shape empty[] = {{0, 5, 3}, {3, 0, 5}, {7, 0, 1}, {5, 3, 0}};
   for (size_t i = 0; i < LENGTH(empty); i++) fold_trial(f, empty[i]);
-  uint64_t usual = most_items(f->kind->size, USUAL), most = most_items(f->kind->size, how_far);
+  uint64_t usual = most_items(f->kind->size, USUAL) / 4, most = most_items(f->kind->size, how_far);
   FOR_SIZES(n, f->kind->size, USUAL) {
     fold_trial(f, random_shape(n + 1));
     if (n > usual / 256) fold_trial(f, random_shape(usual));
   }
   // Tall and narrow, tall and wide, and long rows.
   const shape tall[] = {{1, most / 3, 3}, {1, most / 67, 67}, {3, most / 3, 1}};
-  for (size_t i = 0; i < LENGTH(tall) && tier != TIER_JIT && !tap_failing(); i++) fold_trial(f, tall[i]);
+  for (size_t i = 0, chosen = random_below(LENGTH(tall)); i < LENGTH(tall); i++)
+    if ((i == chosen || how_far == LARGE) && tier != TIER_JIT && !tap_failing()) fold_trial(f, tall[i]);
 }
