@@ -191,7 +191,12 @@ static ups_status write_roles(upsi_emitter *e, const upsi_job *job) {
              !!(job->flags & UPS_REVERSE));
   upsi_print(&e->body, "#define UPS_RIGHT %d\n#define UPS_REST_BACKWARD %d\n", !!(job->flags & UPS_RIGHT),
              !!(job->flags & UPS_REST_BACKWARD));
-  for (upsi_role role = 0; role < UPSI_ROLES; role++) UPSI_TRY(write_role(e, job, role));
+  // A reduce's total is its output, whose slots come before those of init.
+  const bool total_leads = job->algorithm == UPSI_REDUCE;
+  for (upsi_role role = 0; role < UPSI_ROLES; role++) {
+    if (total_leads && role == UPSI_INIT) UPSI_TRY(write_role(e, job, UPSI_TOTAL));
+    if (!total_leads || role != UPSI_TOTAL) UPSI_TRY(write_role(e, job, role));
+  }
 
   upsi_print(&e->body, "UPS_FN ups_item ups_empty(const ups_args *a, uint64_t i) {\n"
                        "  ups_item value = ups_init(a, i);\n");
