@@ -129,7 +129,7 @@ class Report:
             for column in columns
             if all(column in row.values for row in rows)
         }
-        name = f"geomean of {len(rows)} {pattern}".strip()
+        name = f"geomean of {len(rows)} {pattern.strip('^$')}".strip()
         self.add(table, name, means, *(target for target in targets if target.column in means))
 
     def show_only_lowest(self, table: str, column: str, count: int) -> None:
@@ -150,14 +150,19 @@ class Report:
         return "\n\n".join([*parts, "\n".join([*self._failures(), self._tally()])])
 
     def _failures(self) -> list[str]:
-        cases: dict[str, list[str]] = {}
+        """One line per table and kind of error, so that a fault which many rows share stays readable."""
+        groups: dict[tuple[str, str], list[tuple[str, str]]] = {}
         for row in self.rows:
             if row.error is not None:
-                cases.setdefault(row.error.partition("\n")[0], []).append(f"{row.table} {row.name}")
-        return [
-            f"FAILED {names[0]}{f' and {len(names) - 1} more' if names[1:] else ''}: {error}"
-            for error, names in cases.items()
-        ]
+                message = row.error.partition("\n")[0]
+                groups.setdefault((row.table, re.sub(r"\d+", "", message)), []).append((row.name, message))
+        lines = []
+        for (table, _), ((name, message), *others) in groups.items():
+            names = "; ".join(other for other, _ in others[:5]) + ("; ..." if others[5:] else "")
+            lines.append(
+                f"FAILED {table} {name}: {message}" + (f" ({len(others)} more: {names})" if others else "")
+            )
+        return lines
 
     def _tally(self) -> str:
         statuses = [row.status for row in self.rows]
