@@ -42,6 +42,12 @@ static const struct {
      "{ q v = (q){(struct p){x, 2}, x + 256}; if (x) { v.p = (const struct p) /* c */\n { v.p.b, 10 }; }\n"
      "  return sum(v.p) + v.c + sum(ORIGIN) + MAKE(unsigned int, x) + (int[]){1, 2, 3, 100}[x]; }",
      125},
+    {"a compound literal after a cast", "typedef struct { float v; } s;\n" F "{ return (int64_t)(s){x}.v; }",
+     3},
+    {"unusual declarators",
+     "static int g(const int a[static 1]) { return *a; }\nstatic int (*const h[1])(const int *) = {g};\n"
+     "int64_t (f)(int64_t x) { int y = x; return h[0](&y); }",
+     3},
     {"conversions in braces",
      "typedef struct { unsigned u; float f; int i; } s;\n" F
      "{ s v = {-1, 0.1 * x, 2.5}; return v.u + (int64_t)(v.f * 10) + v.i; }",

@@ -53,21 +53,20 @@ static void report(scanner *s, upsi_finding_kind kind, upsi_token token) {
 // `lexer` stands after a parenthesis that follows `previous`. Gives its partner if they form a `(type){`.
 static upsi_token find_literal(upsi_token previous, upsi_lexer lexer) {
   const upsi_token none = {0};
-  if (upsi_token_in(previous, ") ]")) return none;
+  if (upsi_token_is(previous, "]")) return none; // a C++ lambda
   if (previous.kind == UPSI_TOKEN_WORD && !upsi_token_in(previous, "return sizeof else do")) return none;
   size_t type_names = 0;
-  bool in_brackets = false;
+  bool in_brackets = false, has_basic_type = false;
   upsi_token token;
   while (!upsi_token_is(token = upsi_lex(&lexer), ")")) {
     if (!token.kind || token.kind == UPSI_TOKEN_DIRECTIVE || upsi_token_is(token, "(")) return none;
-    if (upsi_token_in(token, "[ ]"))
-      in_brackets = *token.text == '[';
-    else if (!in_brackets && token.kind == UPSI_TOKEN_WORD)
-      type_names += !upsi_is_specifier(token) && !upsi_is_type_keyword(token);
-    else if (!in_brackets && !upsi_token_in(token, "* #"))
-      return none;
+    if (upsi_token_in(token, "[ ]")) in_brackets = *token.text == '[';
+    if (in_brackets || upsi_token_in(token, "] * struct union enum") || upsi_is_specifier(token)) continue;
+    if (token.kind != UPSI_TOKEN_WORD) return none;
+    has_basic_type |= upsi_is_type_keyword(token);
+    type_names += !upsi_is_type_keyword(token);
   }
-  return type_names <= 1 && upsi_token_is(upsi_peek(lexer), "{") ? token : none;
+  return type_names + has_basic_type == 1 && upsi_token_is(upsi_peek(lexer), "{") ? token : none;
 }
 
 static void read_literal(scanner *s, upsi_token previous, upsi_token token, upsi_lexer lexer) {
@@ -169,15 +168,15 @@ static bool read_tagged_type(scanner *s, upsi_token token) {
 static bool read_linkage(scanner *s, upsi_token token) {
   if (upsi_token_is(token, "}") && s->linkage_blocks) {
     s->linkage_blocks--;
-    report(s, UPSI_FOUND_LINKAGE, token);
+    report(s, UPSI_FOUND_SURPLUS, token);
     return true;
   }
   if (!upsi_token_is(token, "extern") || !upsi_token_is(upsi_peek(s->lexer), "\"C\"")) return false;
-  report(s, UPSI_FOUND_LINKAGE, token);
-  report(s, UPSI_FOUND_LINKAGE, upsi_lex(&s->lexer));
+  report(s, UPSI_FOUND_SURPLUS, token);
+  report(s, UPSI_FOUND_SURPLUS, upsi_lex(&s->lexer));
   if (upsi_token_is(upsi_peek(s->lexer), "{")) {
     s->linkage_blocks++;
-    report(s, UPSI_FOUND_LINKAGE, upsi_lex(&s->lexer));
+    report(s, UPSI_FOUND_SURPLUS, upsi_lex(&s->lexer));
   }
   return true;
 }
@@ -187,11 +186,23 @@ static void name_declarator(declaration *d, upsi_token name) {
   d->parameters = (upsi_lexer){0};
 }
 
+// Moves from the first parenthesis of `int (name)(int)` to that of the parameters.
+static void read_enclosed_name(scanner *s) {
+  upsi_lexer ahead = s->lexer;
+  const upsi_token name = upsi_lex(&ahead);
+  if (name.kind != UPSI_TOKEN_WORD || !upsi_token_is(upsi_lex(&ahead), ")") ||
+      !upsi_token_is(upsi_lex(&ahead), "("))
+    return;
+  s->lexer = ahead;
+  name_declarator(&s->now, s->now.previous = name);
+}
+
 static void read_opening(scanner *s, upsi_token token) {
   declaration *d = &s->now;
   if (*token.text == '(' && !d->in_initializer) {
     // As in `int (*name)(int)`, where the name is still to come.
     if (upsi_token_is(upsi_peek(s->lexer), "*")) return;
+    if (!upsi_is_specifier(d->previous)) read_enclosed_name(s);
     if (d->name.kind && d->previous.text == d->name.text) {
       d->parameters = (upsi_lexer){.at = s->lexer.at};
       d->head_branch_depth = branch_depth(s);
@@ -230,6 +241,8 @@ static void read_outermost(scanner *s, upsi_token token) {
 
 static void read_nested(scanner *s, upsi_token token) {
   declaration *d = &s->now;
+  if (upsi_token_is(d->previous, "[") && upsi_token_in(token, "static const restrict"))
+    report(s, UPSI_FOUND_SURPLUS, token);
   d->depth += upsi_token_in(token, "( [ {");
   if (!upsi_token_in(token, ") ] }")) return;
   if (d->depth == d->enum_depth) d->enum_depth = 0;

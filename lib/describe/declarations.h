@@ -7,7 +7,7 @@ typedef enum upsi_finding_kind {
   UPSI_FOUND_DIRECTIVE,
   UPSI_FOUND_NAME,     // of a function, variable, type, tag or enumerator that the source itself defines
   UPSI_FOUND_FUNCTION, // the last token of a prototype or definition of the wanted function
-  UPSI_FOUND_LINKAGE,  // a token of `extern "C"`, or one of its braces
+  UPSI_FOUND_SURPLUS,  // to leave out: `extern "C"` and its braces, or the hint in `a[static 3]`
   UPSI_FOUND_LITERAL   // either parenthesis around the type of a compound literal
 } upsi_finding_kind;
 

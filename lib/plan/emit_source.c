@@ -76,7 +76,7 @@ static void emit_text(const upsi_source_call *call, bool is_cuda) {
   UPSI_EACH(upsi_finding, finding, call->found.findings) {
     const upsi_token token = finding->token;
     const upsi_finding_kind kind = finding->kind;
-    if (kind != UPSI_FOUND_FUNCTION && kind != UPSI_FOUND_LINKAGE && !(kind == UPSI_FOUND_LITERAL && is_cuda))
+    if (kind != UPSI_FOUND_FUNCTION && kind != UPSI_FOUND_SURPLUS && !(kind == UPSI_FOUND_LITERAL && is_cuda))
       continue;
     if (token.text < copied) continue;
     upsi_text_add(call->out, copied, token.text - copied);
@@ -87,7 +87,7 @@ static void emit_text(const upsi_source_call *call, bool is_cuda) {
     } else if (kind == UPSI_FOUND_LITERAL) {
       upsi_print(call->out, *token.text == '(' ? " ups_literal<" : ">");
     } else {
-      upsi_print(call->out, "%*s", token.size, ""); // C linkage would join the names of two sources
+      upsi_print(call->out, "%*s", token.size, "");
     }
   }
   upsi_text_add(call->out, copied, source->data + source->size - copied);

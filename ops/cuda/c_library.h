@@ -4,7 +4,7 @@
 #define register
 #define _Bool bool
 #define _Static_assert static_assert
-#define _Alignas alignas
+#define _Alignas(what) __attribute__((aligned(ups_alignment<what>())))
 #define _Alignof alignof
 #define _Noreturn
 
@@ -133,6 +133,9 @@ typedef double double_t;
 
 constexpr float ups_infinity = __builtin_bit_cast(float, 0x7f800000),
                 ups_nan = __builtin_bit_cast(float, 0x7fc00000);
+
+template <class T> constexpr size_t ups_alignment() { return alignof(T); }
+template <size_t N> constexpr size_t ups_alignment() { return N; }
 
 enum { FP_NAN, FP_INFINITE, FP_ZERO, FP_SUBNORMAL, FP_NORMAL };
 template <class T> inline int fpclassify(T x) {
