@@ -39,6 +39,8 @@ core_sources = \
 	lib/describe/source_file.h \
 	lib/describe/source_flags.c \
 	lib/describe/source_flags.h \
+	lib/describe/source_macros.c \
+	lib/describe/source_macros.h \
 	lib/describe/type.c \
 	lib/embedded.h \
 	lib/error.c \
@@ -190,7 +192,7 @@ check_PROGRAMS = $(suite)
 check_LIBRARIES = tests/libsupport.a
 tests_libsupport_a_SOURCES = $(support_sources)
 LDADD = tests/libsupport.a lib/libcore.la
-AM_LDFLAGS = -no-install
+AM_LDFLAGS = -no-install -Wl,--compress-debug-sections=zlib
 
 # A test's extension names its tier. Most are links to the one plain program.
 sanitized_suite = $(suite:=.emulator)
@@ -221,9 +223,13 @@ tests_emulator_libcuda_so_1_LDADD =
 tests_emulator_libcuda_so_1_LINK = $(CXX) $(AM_CXXFLAGS) $(LDFLAGS) -shared -Wl,-soname,$(@F) -o $@
 tests/emulator/device_files.c: always
 	$(AM_V_at)folder=$(srcdir)/tests/emulator/device; $(embed)
-check_DATA = tests/emulator/libnvrtc.so.13 tests/emulator/libnvJitLink.so.13
-$(check_DATA): tests/emulator/libcuda.so.1
+emulator_links = tests/emulator/libnvrtc.so.13 tests/emulator/libnvJitLink.so.13
+$(emulator_links): tests/emulator/libcuda.so.1
 	$(AM_V_at)ln -sf libcuda.so.1 $@
+# What the emulator has compiled is of no more use once a kernel changes.
+tests/emulator/kernels: lib/embedded.c tests/emulator/device_files.c
+	$(AM_V_at)rm -rf $@ && mkdir $@
+check_DATA = $(emulator_links) tests/emulator/kernels
 
 tests_self_test_emulator_SOURCES = tests/emulator/self_test.c
 tests_self_test_emulator_CFLAGS = $(AM_CFLAGS) $(SANITIZE)
@@ -251,7 +257,7 @@ installcheck-local:
 # ---- Cleaning and distribution ----
 
 CLEANFILES = lib/embedded.c tests/emulator/device_files.c installed-demo $(tier_links) $(sanitized_suite) \
-	$(check_DATA)
+	$(emulator_links)
 clean-local:
 	rm -rf tests/emulator/kernels
 
