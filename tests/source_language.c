@@ -131,7 +131,20 @@ static const char neighbour[] =
     "union bits { int i; };\nconst int table[2] = {0, GREEN}, *const last = table + 1;\n"
     "int helper(int);\n" F "{ return x * 10 + helper(STEP); }\nint helper(int i) { return table[i]; }";
 
+static const char generated[] =
+    "#define PASTE(a, b) a##b\n#define JOIN(a, b) PASTE(a, b)\n#define SUFFIX _i64\n#define NAME plain\n"
+    "#define DEFINE(name, ...) typedef struct { __VA_ARGS__; } name##_t; \\\n"
+    "  static const char name##_text[] = #name; int get_##name(name##_t v) { return v.b; }\n"
+    "DEFINE(pair, int a, b)\n#define COLORS(X) X(RED) X(GREEN)\n#define ENTRY(c) IS_##c,\n"
+    "enum { COLORS(ENTRY) };\nconst int NAME = 2;\nint JOIN(twice, SUFFIX)(int y) { return plain * y; }\n"
+    "#ifdef NO\n#define size(y) abs(y)\n#else\nstatic int size(int y) { return abs(y); }\n#endif\n" F
+    "{ return twice_i64(get_pair((pair_t){0, size(x)})) + IS_GREEN; }";
+
 static void neighbours(void) {
+  tap_begin("names that macros declare, twice");
+  const ups_op *templated = exact_op(generated, NULL);
+  expect_from_three(MAP(templated, TYPE(INT64), pointer_to(TYPE(INT64))), templated, 15);
+
   const ups_op *first = exact_op(neighbour, OPTIONS(.compile_flags = STRINGS("-DK=4")));
   const ups_op *second = exact_op(neighbour, OPTIONS(.compile_flags = STRINGS("-DK=5")));
   const ups_iter *after_first = MAP(first, TYPE(INT64), pointer_to(TYPE(INT64)));

@@ -272,12 +272,13 @@ static void make_set(upsi_text *set) {
   set->size = kept * sizeof *tokens;
 }
 
-bool upsi_set_has(const upsi_text *set, upsi_token name) {
-  return set->size && bsearch(&name, set->data, set->size / sizeof name, sizeof name, compare_tokens);
+const upsi_token *upsi_set_find(const upsi_text *set, upsi_token name) {
+  return set->size ? bsearch(&name, set->data, set->size / sizeof name, sizeof name, compare_tokens) : NULL;
 }
 
 ups_status upsi_declarations_read(upsi_declarations *found, const upsi_text *source, const char *function,
                                   ups_error **error) {
+  found->source = source;
   scanner s = {.found = found, .function = function, .lexer = upsi_lexer_new(source->data, source->size)};
   for (upsi_token token; (token = upsi_lex(&s.lexer)).kind;)
     (token.kind == UPSI_TOKEN_DIRECTIVE ? read_directive : read_token)(&s, token);

@@ -22,8 +22,9 @@ typedef struct upsi_prototype {
   bool is_conditional;
 } upsi_prototype;
 
-// Each text is an array. Start from {0}.
+// Each text after the first is an array. Start from {0}.
 typedef struct upsi_declarations {
+  const upsi_text *source;
   upsi_text findings;   // upsi_finding; all but the names are in the order of the source
   upsi_text prototypes; // upsi_prototype, one per UPSI_FOUND_FUNCTION
   // Sorted sets of upsi_token: the names found, those in #define and #undef, and those in conditions.
@@ -40,7 +41,8 @@ typedef struct upsi_declarations {
 ups_status upsi_declarations_read(upsi_declarations *found, const upsi_text *source, const char *function,
                                   ups_error **error);
 void upsi_declarations_free(upsi_declarations *found);
-bool upsi_set_has(const upsi_text *set, upsi_token name);
+// NULL if the set lacks the name.
+const upsi_token *upsi_set_find(const upsi_text *set, upsi_token name);
 
 // Words that name no type and nothing of the source's: storage classes, qualifiers and the like.
 bool upsi_is_specifier(upsi_token token);

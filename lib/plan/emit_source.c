@@ -1,5 +1,6 @@
 // Sources share one translation unit. C++ keeps their names apart with namespaces; in C, macros rename them.
 #include "plan/emit_source.h"
+#include "describe/source_macros.h"
 #include "plan/emit_source_call.h"
 
 // Macros that a C source is compiled under. Without `inline` every function has a definition to link to.
@@ -32,15 +33,15 @@ static void restore_cuda_macros(const upsi_source_call *call) {
 
 // The renaming macro would change what an #ifdef of the name sees.
 static bool can_rename(const upsi_source_call *call, upsi_token name) {
-  return !upsi_set_has(&call->found.tested, name) && !upsi_token_is(name, "defined");
+  return !upsi_set_find(&call->found.tested, name) && !upsi_token_is(name, "defined");
 }
 
 // Runs the source's macro and branch directives alone, to learn which of its declarations are compiled.
-static void emit_rehearsal(const upsi_source_call *call) {
-  const upsi_text *source = call->signature->op->code;
-  upsi_lexer lexer = upsi_lexer_new(source->data, source->size), rest;
+static void emit_rehearsal(const upsi_source_call *call, const upsi_declarations *found) {
+  if (!found->names.size) return;
+  upsi_lexer lexer = upsi_lexer_new(found->source->data, found->source->size), rest;
   emit_macro_stack(call, "push");
-  UPSI_EACH(upsi_finding, finding, call->found.findings) {
+  UPSI_EACH(upsi_finding, finding, found->findings) {
     const upsi_token token = finding->token;
     if (finding->kind == UPSI_FOUND_NAME && can_rename(call, token))
       upsi_print(call->out, "#ifndef %.*s\n#define " UPSI_SOURCE_PREFIX "has_%.*s\n#endif\n",
@@ -59,8 +60,8 @@ static void emit_emptied_words(const upsi_source_call *call, const char *directi
     upsi_print(call->out, "#%s %s\n", directive, emptied_words[i]);
 }
 
-static void emit_renames(const upsi_source_call *call, bool defines) {
-  UPSI_EACH(upsi_token, name, call->found.names) {
+static void emit_renames(const upsi_source_call *call, const upsi_declarations *found, bool defines) {
+  UPSI_EACH(upsi_token, name, found->names) {
     upsi_print(call->out, "#ifdef " UPSI_SOURCE_PREFIX "has_%.*s\n#%s %.*s", call->id, UPSI_SPELL(*name),
                defines ? "define" : "undef", UPSI_SPELL(*name));
     if (defines) upsi_print(call->out, " " UPSI_SOURCE_PREFIX "_%.*s", call->id, UPSI_SPELL(*name));
@@ -126,17 +127,33 @@ static void emit_for_cuda(const upsi_source_call *call) {
   upsi_print(call->out, "}\nusing ups_c::" UPSI_SOURCE_PREFIX "::ups_call%zu;\n", call->id, call->id);
 }
 
-static void emit_for_host(const upsi_source_call *call) {
+// `by_macros` is what the source declares once its macros are expanded.
+static void emit_renamed(const upsi_source_call *call, const upsi_declarations *by_macros) {
   emit_emptied_words(call, "define");
-  emit_rehearsal(call);
-  emit_renames(call, true);
+  emit_rehearsal(call, &call->found);
+  emit_rehearsal(call, by_macros);
+  emit_renames(call, &call->found, true);
+  emit_renames(call, by_macros, true);
   emit_macro_stack(call, "push");
   emit_text(call, false);
   emit_line_reset(call->out);
   emit_macro_stack(call, "pop");
   emit_emptied_words(call, "undef");
   emit_call_or_refusal(call);
-  emit_renames(call, false);
+  emit_renames(call, &call->found, false);
+  emit_renames(call, by_macros, false);
+}
+
+static ups_status emit_for_host(const upsi_source_call *call, ups_error **error) {
+  upsi_text expanded = {0};
+  upsi_declarations by_macros = {0};
+  ups_status status = upsi_expand_macros(call->found.source, &call->found.macros, &expanded, error);
+  if (!status && expanded.size)
+    status = upsi_declarations_read(&by_macros, &expanded, call->signature->op->name, error);
+  if (!status) emit_renamed(call, &by_macros);
+  upsi_declarations_free(&by_macros);
+  upsi_text_free(&expanded);
+  return status;
 }
 
 ups_status upsi_emit_source(upsi_text *out, const upsi_signature *signature, size_t id, bool is_cuda,
@@ -146,7 +163,10 @@ ups_status upsi_emit_source(upsi_text *out, const upsi_signature *signature, siz
   if (!status) status = upsi_check_parameter_count(&call, error);
   if (!status) {
     upsi_print(out, "#include \"operator.h\"\n");
-    (is_cuda ? emit_for_cuda : emit_for_host)(&call);
+    if (is_cuda)
+      emit_for_cuda(&call);
+    else
+      status = emit_for_host(&call, error);
   }
   upsi_declarations_free(&call.found);
   return status ? status : upsi_text_status(out, error);

@@ -79,7 +79,7 @@ static upsi_token find_name(const upsi_source_call *call, upsi_lexer tokens) {
     if (upsi_token_is(token, "__attribute__") && name.kind) break;
     if (token.kind != UPSI_TOKEN_WORD || upsi_is_specifier(token)) continue;
     if (has_type && !upsi_is_type_keyword(token) && !upsi_token_in(previous, "struct union enum :") &&
-        !upsi_set_has(&call->found.macros, token))
+        !upsi_set_find(&call->found.macros, token))
       name = token;
     has_type = true;
   }
