@@ -22,8 +22,9 @@ static ups_status locate(upsi_gpu *gpu, bool is_linker, ups_error **error) {
 ups_status upsi_gpu_identify_compiler(upsi_device *device, upsi_text *identity, ups_error **error) {
   upsi_gpu *gpu = (upsi_gpu *)device;
   pthread_mutex_lock(&gpu->lock);
-  const ups_status status = locate(gpu, false, error);
-  if (!status) locate(gpu, true, NULL); // many plans need no linker
+  // Many plans need only one of the two.
+  const bool is_short =
+      locate(gpu, false, NULL) == UPS_ERROR_MEMORY || locate(gpu, true, NULL) == UPS_ERROR_MEMORY;
   const char *const paths[] = {gpu->nvrtc_path.data, gpu->linker_path.data};
   struct stat file;
   for (size_t i = 0; i < UPSI_COUNT(paths); i++)
@@ -31,7 +32,7 @@ ups_status upsi_gpu_identify_compiler(upsi_device *device, upsi_text *identity, 
       upsi_print(identity, "%s %lld %lld.%ld\n", paths[i], (long long)file.st_size,
                  (long long)file.st_mtim.tv_sec, file.st_mtim.tv_nsec);
   pthread_mutex_unlock(&gpu->lock);
-  return status;
+  return is_short ? upsi_no_memory(error) : UPS_OK;
 }
 
 ups_status upsi_gpu_open_nvrtc(upsi_gpu *gpu, ups_error **error) {

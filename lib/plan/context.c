@@ -1,6 +1,6 @@
 #include "plan/context.h"
-#include "plan/program.h"
 #include "plan/stock.h"
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -9,6 +9,14 @@ struct upsi_named_op {
   ups_op *op;
   char name[];
 };
+
+// One lock serves every context, so that fork can take it. It is never held for more than a look-up.
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static void lock_contexts(void) { pthread_mutex_lock(&lock); }
+static void unlock_contexts(void) { pthread_mutex_unlock(&lock); }
+__attribute__((constructor)) static void watch_forks(void) {
+  pthread_atfork(lock_contexts, unlock_contexts, unlock_contexts);
+}
 
 uint32_t ups_version(void) { return UPS_VERSION; }
 
@@ -36,7 +44,7 @@ ups_status ups_context_new(const char *target, const ups_context_options *option
     upsi_device_free(device);
     return upsi_no_memory(error);
   }
-  **context = (ups_context){.device = device, .lock = PTHREAD_MUTEX_INITIALIZER};
+  **context = (ups_context){.device = device};
   return UPS_OK;
 }
 
@@ -47,6 +55,7 @@ void ups_context_free(ups_context *context) {
     ups_op_free(entry->op);
     free(entry);
   }
+  upsi_memory_cache_clear(&context->cache);
   upsi_device_free(context->device);
   free(context);
 }
@@ -102,11 +111,11 @@ ups_status ups_context_register(ups_context *context, const char *name, const up
   if (!entry) return upsi_no_memory(error);
   entry->op = upsi_retain(op);
   memcpy(entry->name, name, strlen(name) + 1);
-  pthread_mutex_lock(&context->lock);
+  lock_contexts();
   struct upsi_named_op **link = find_name(context, name), *replaced = *link;
   entry->next = replaced ? replaced->next : NULL;
   *link = entry;
-  pthread_mutex_unlock(&context->lock);
+  unlock_contexts();
   if (replaced) ups_op_free(replaced->op);
   free(replaced);
   return UPS_OK;
@@ -116,10 +125,25 @@ ups_status ups_context_lookup(ups_context *context, const char *name, ups_op **o
   UPSI_START(op);
   UPSI_REQUIRE(context);
   UPSI_REQUIRE(name);
-  pthread_mutex_lock(&context->lock);
+  lock_contexts();
   const struct upsi_named_op *entry = *find_name(context, name);
   *op = upsi_retain(entry ? entry->op : upsi_builtin_find(name));
-  pthread_mutex_unlock(&context->lock);
+  unlock_contexts();
   if (!*op) UPSI_TRY(upsi_stock_new(name, op, error));
   return *op ? UPS_OK : upsi_refuse(error, "no operator has the name \"%s\"", name);
+}
+
+upsi_program *upsi_context_recall(ups_context *context, const upsi_description *description) {
+  lock_contexts();
+  upsi_program *program = upsi_memory_cache_find(&context->cache, description);
+  unlock_contexts();
+  return program;
+}
+
+void upsi_context_remember(ups_context *context, upsi_program *program) {
+  upsi_memory_cache evicted = {0};
+  lock_contexts();
+  upsi_memory_cache_add(&context->cache, program, &evicted);
+  unlock_contexts();
+  upsi_memory_cache_clear(&evicted);
 }

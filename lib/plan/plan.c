@@ -4,7 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-ups_status upsi_plan_wrap(upsi_program *program, const char *origin, ups_plan **plan, ups_error **error) {
+// Takes over the reference to `program`, also on failure.
+static ups_status wrap(upsi_program *program, upsi_origin origin, ups_plan **plan, ups_error **error) {
   *plan = malloc(sizeof **plan);
   if (!*plan) {
     upsi_program_free(program);
@@ -14,14 +15,26 @@ ups_status upsi_plan_wrap(upsi_program *program, const char *origin, ups_plan **
   return UPS_OK;
 }
 
-ups_status upsi_plan_new(ups_context *context, const upsi_job *job, ups_plan **plan, ups_error **error) {
-  upsi_program *program = NULL;
-  UPSI_TRY(upsi_program_new(context->device, job, &program, error));
-  ups_status status = upsi_program_build(program, NULL, error);
-  if (!status) status = upsi_program_load(program, error);
-  if (!status) return upsi_plan_wrap(program, "compiler", plan, error);
+ups_status upsi_plan_complete(upsi_program *program, const upsi_text *unlinked, ups_plan **plan,
+                              ups_error **error) {
+  upsi_origin origin = UPSI_FROM_COMPILER;
+  const ups_status status = upsi_program_complete(program, unlinked, &origin, error);
+  if (!status) return wrap(program, origin, plan, error);
   upsi_program_free(program);
   return status;
+}
+
+ups_status upsi_plan_new(ups_context *context, const upsi_job *job, ups_plan **plan, ups_error **error) {
+  upsi_description description = {0};
+  const ups_status status = upsi_description_write(job, &description, error);
+  upsi_program *program = status ? NULL : upsi_context_recall(context, &description);
+  upsi_description_free(&description);
+  UPSI_TRY(status);
+  if (program) return wrap(program, UPSI_FROM_MEMORY, plan, error);
+  UPSI_TRY(upsi_program_new(context->device, job, &program, error));
+  UPSI_TRY(upsi_plan_complete(program, NULL, plan, error));
+  if (upsi_program_is_cacheable(program)) upsi_context_remember(context, program);
+  return UPS_OK;
 }
 
 void ups_plan_free(ups_plan *plan) {
@@ -30,8 +43,12 @@ void ups_plan_free(ups_plan *plan) {
 }
 
 const char *ups_plan_info(const ups_plan *plan, int32_t question) {
+  static const char *const origins[] = {[UPSI_FROM_MEMORY] = "memory",
+                                        [UPSI_FROM_BLOB] = "blob",
+                                        [UPSI_FROM_DISK] = "disk",
+                                        [UPSI_FROM_COMPILER] = "compiler"};
   if (plan && question == UPS_PLAN_SOURCE) return plan->program->generated.unit.source;
-  return plan && question == UPS_PLAN_ORIGIN ? plan->origin : NULL;
+  return plan && question == UPS_PLAN_ORIGIN ? origins[plan->origin] : NULL;
 }
 
 size_t ups_plan_slot_count(const ups_plan *plan) { return plan ? plan->program->generated.slots.count : 0; }
