@@ -4,14 +4,14 @@
 #define UPS_HOST_BLOCKS_H
 #include "host/launch.h"
 
-// How many items fit in `bytes`, and at least one. Narrow items count as 4 bytes: they take as long.
-#define UPS_ITEMS_IN(bytes) (((bytes)-1) / (sizeof(ups_item) < 4 ? 4 : sizeof(ups_item)) + 1)
+// How many items it takes to fill `bytes`.
+#define UPS_ITEMS_IN(bytes) (((bytes) + sizeof(ups_item) - 1) / sizeof(ups_item))
+// The same for a share of the work: a narrow item takes as long as a 4-byte one.
+#define UPS_WORK_IN(bytes) (sizeof(ups_item) < 4 ? (bytes) / 4 : UPS_ITEMS_IN(bytes))
 
 enum {
-  // A block and its copy stay in the level 2 cache.
-  UPS_BLOCK_ITEMS = UPS_ITEMS_IN(64 << 10),
-  // A tile stays in the level 1 cache, and fits on any stack.
-  UPS_TILE_ITEMS = UPS_ITEMS_IN(2 << 10),
+  // A block and its copy stay in the level 2 cache. A power of two would put its parts in the same sets.
+  UPS_BLOCK_ITEMS = UPS_WORK_IN(65 << 10),
   // Less work than this does not repay waking a thread.
   UPS_WORKER_ITEMS = 4 * UPS_BLOCK_ITEMS,
   // Work that need not stay in cache is cut into at most this many pieces.

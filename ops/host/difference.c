@@ -1,6 +1,8 @@
 // Adjacent difference, over the pairs of neighbours. The items at which pieces meet are read before any
 // piece starts, and a piece reads each tile before it writes there, so this works in place.
-#include "host/blocks.h"
+#include "host/prefetch.h"
+
+enum { UPS_DIFFERENCE_ITEMS = UPS_ITEMS_IN(1 << 10) };
 
 typedef struct ups_difference_job {
   uint64_t pairs, pieces;
@@ -14,10 +16,12 @@ static size_t ups_difference_scratch(const ups_host_launch *launch) {
 static void ups_difference_piece(const void *restrict a, void *data, uint64_t task, uint32_t worker) {
   const ups_difference_job job = *(ups_difference_job *)data;
   const ups_range piece = ups_piece_at(job.pairs, job.pieces, task);
-  ups_item tile[1 + UPS_TILE_ITEMS];
+  ups_item tile[1 + UPS_DIFFERENCE_ITEMS];
   tile[0] = job.edges[task];
   for (uint64_t first = piece.first, count; first < piece.end; first += count) {
-    count = ups_fewer(piece.end - first, UPS_TILE_ITEMS);
+    count = ups_fewer(piece.end - first, UPS_DIFFERENCE_ITEMS);
+    ups_prefetch_input(a, first + UPS_PREFETCH_DISTANCE, UPS_DIFFERENCE_ITEMS);
+    ups_prefetch_output(a, first + UPS_PREFETCH_DISTANCE, UPS_DIFFERENCE_ITEMS);
     const bool is_last = first + count == piece.end;
     for (uint64_t j = 1; j <= count - is_last; j++) tile[j] = ups_input(a, first + j);
     if (is_last) tile[count] = job.edges[task + 1];

@@ -1,8 +1,10 @@
 // Folds items that lie side by side. A tile is folded as a tree of neighbours, which keeps the order, leaves
 // no chain of calls that wait for each other, and vectorizes.
-#include "host/blocks.h"
+#include "host/prefetch.h"
 
 enum {
+  // A tile stays in the level 1 cache, and fits on any stack.
+  UPS_TILE_ITEMS = UPS_ITEMS_IN(2 << 10),
   UPS_TREE_LEAVES = 4 * UPS_TILE_ITEMS,
   // Fewer items than this are folded one by one, as are items so wide that a tile holds few.
   UPS_TREE_MINIMUM = 32
@@ -30,9 +32,12 @@ UPS_SHARED void ups_fold_level(const ups_args *restrict a, ups_item *restrict to
 // Folds 4 * count items.
 UPS_SHARED ups_item ups_fold_tree(const ups_args *restrict a, uint64_t first, uint64_t count) {
   ups_item wide[UPS_TILE_ITEMS], narrow[UPS_TILE_ITEMS / 4 + 3], *level = wide, *next = narrow;
-  for (uint64_t j = 0, i = first; j < count; j++, i += 4)
-    wide[j] =
-        ups_fold_four(a, ups_input(a, i), ups_input(a, i + 1), ups_input(a, i + 2), ups_input(a, i + 3));
+  for (uint64_t j = 0, i = first; j < count;) {
+    ups_prefetch_input(a, i + 2 * UPS_PREFETCH_DISTANCE, 4 * UPS_PREFETCH_ITEMS);
+    for (const uint64_t end = ups_fewer(count, j + UPS_PREFETCH_ITEMS); j < end; j++, i += 4)
+      wide[j] =
+          ups_fold_four(a, ups_input(a, i), ups_input(a, i + 1), ups_input(a, i + 2), ups_input(a, i + 3));
+  }
   while (count >= UPS_TREE_MINIMUM / 2) {
     ups_item *const from = level;
     ups_fold_level(a, next, from, count / 4);

@@ -34,6 +34,7 @@ UPS_SHARED void ups_scan_block(const ups_args *a, ups_scan_job *job, uint64_t st
                            .inner = strips->inner,
                            .first = rows.first,
                            .rows = rows.end - rows.first,
+                           .ahead = (rows.end - rows.first) * (turn ? strips->workers : 1),
                            .buffer = (ups_item *)(own + job->carry_room),
                            .carry = turn ? scratch : own,
                            .turn = turn,

@@ -10,6 +10,7 @@ typedef struct ups_block {
   ups_strip strip;
   uint64_t length, inner;
   uint64_t first, rows; // in the order of the scan
+  uint64_t ahead;       // how many rows on this worker's next block is likely to be
   ups_item *buffer;     // has room for one row more than the block
   void *carry;          // a row, or for a single lane a ups_chain
   ups_turn *turn;       // NULL if one worker has the whole strip

@@ -1,5 +1,7 @@
 // Scans a block of one lane whose items lie side by side. The block is cut into chains that advance together,
-// so that one call of the operator need not wait for the one before.
+// so that one call of the operator need not wait for the one before. To keep memory busy, scanning fetches
+// the block's output, and writing fetches the next block's input.
+#include "host/prefetch.h"
 #include "host/scan_block.h"
 
 // Segments make chains branch, and wide items use up the registers.
@@ -67,17 +69,31 @@ UPS_SHARED void ups_buffer_chains(const ups_args *restrict a, const ups_block *r
     buffer[k * span] = ups_input(a, ups_item_at(lane, step));
     chains[k] = (ups_chain){buffer[k * span], ups_ends_segment(a, lane, step), ups_chain_rows(rows, k)};
   }
-  for (uint64_t j = 1; j < span; j++) {
-#pragma GCC unroll 4
+  for (uint64_t j = 1; j < span;) {
     for (int k = 0; k < UPS_CHAINS; k++) {
-      if (chains[k].ended) chains[k].joined = ups_fewer(chains[k].joined, j);
-      buffer[k * span + j] = ups_extend_chain(a, &chains[k], lane, first + k * span + j, init);
+      ups_prefetch_input(a, ups_item_at(lane, first + k * span + j + 4 * UPS_PREFETCH_ITEMS),
+                         UPS_PREFETCH_ITEMS);
+      ups_prefetch_output(a, ups_item_at(lane, first + UPS_CHAINS * j + k * UPS_PREFETCH_ITEMS),
+                          UPS_PREFETCH_ITEMS);
+    }
+    for (const uint64_t end = ups_fewer(span, j + UPS_PREFETCH_ITEMS); j < end; j++) {
+#pragma GCC unroll 4
+      for (int k = 0; k < UPS_CHAINS; k++) {
+        if (chains[k].ended) chains[k].joined = ups_fewer(chains[k].joined, j);
+        buffer[k * span + j] = ups_extend_chain(a, &chains[k], lane, first + k * span + j, init);
+      }
     }
   }
   for (uint64_t j = UPS_CHAINS * span; j < rows; j++)
     buffer[j] = ups_extend_chain(a, &chains[UPS_CHAINS - 1], lane, first + j, init);
 #pragma GCC unroll 4
   for (int k = 0; k < UPS_CHAINS; k++) results[k] = chains[k];
+}
+
+UPS_FN void ups_write_carried(const ups_args *a, ups_lane lane, uint64_t first, const ups_item *carry,
+                              const ups_item *results, uint64_t count) {
+  for (uint64_t j = 0; j < count; j++)
+    ups_output(a, ups_item_at(lane, first + j), ups_op(a, *carry, results[j]));
 }
 
 // Writes a chain's results, of which the first `joined` still lack the carry.
@@ -88,9 +104,13 @@ UPS_SHARED void ups_write_chain(const ups_args *restrict a, const ups_block *res
   const uint64_t rows = ups_chain_rows(block->rows, k);
   const ups_item *buffer = block->buffer + offset;
   if (UPS_EXCLUSIVE) ups_output(a, ups_item_at(lane, first), *carry);
-  for (uint64_t j = UPS_EXCLUSIVE; j < joined; j++)
-    ups_output(a, ups_item_at(lane, first + j), ups_op(a, *carry, buffer[j]));
-  for (uint64_t j = joined; (UPS_HAS_MASK || !UPS_HAS_INIT) && j < rows; j++)
+  uint64_t j = UPS_EXCLUSIVE;
+  for (; j + UPS_PREFETCH_ITEMS <= joined; j += UPS_PREFETCH_ITEMS) {
+    ups_prefetch_input(a, ups_item_at(lane, first + j + block->ahead), UPS_PREFETCH_ITEMS);
+    ups_write_carried(a, lane, first + j, carry, buffer + j, UPS_PREFETCH_ITEMS);
+  }
+  ups_write_carried(a, lane, first + j, carry, buffer + j, joined - j);
+  for (j = joined; (UPS_HAS_MASK || !UPS_HAS_INIT) && j < rows; j++)
     ups_output(a, ups_item_at(lane, first + j), buffer[j]);
 }
 

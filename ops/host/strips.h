@@ -4,7 +4,7 @@
 #define UPS_HOST_STRIPS_H
 #include "host/blocks.h"
 
-enum { UPS_STRIP_WIDTH = UPS_ITEMS_IN(4 << 10), UPS_SHORT_ITEMS = 64 };
+enum { UPS_STRIP_WIDTH = UPS_WORK_IN(4 << 10), UPS_SHORT_ITEMS = 64 };
 
 typedef struct ups_strips {
   uint64_t length, inner, lanes;
