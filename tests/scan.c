@@ -56,7 +56,7 @@ static void registered_name(void) {
   FOR_SIZES(n, kind->size, USUAL) fold_trial(&f, FLAT(n));
 }
 
-static void scratch_size(void) {
+static void gpu_scratch_size(void) {
   static const int kinds[] = {BYTE, WORD, MATRIX};
   for (size_t i = 0; i < LENGTH(kinds); i++) {
     const item_kind *kind = &item_kinds[kinds[i]];
@@ -72,12 +72,23 @@ static void scratch_size(void) {
   }
 }
 
+static void host_scratch_size(void) {
+  tap_begin("the scratch of a scan on the CPU stops growing with the input");
+  const ups_iter *words = pointer_to(TYPE(UINT32));
+  const ups_plan *plan = PLAN(scan, .input = words, .op = OP(ADD), .output = words);
+  size_t large = 0, larger = 0;
+  succeeded(ups_plan_scratch_size(plan, (uint64_t)1 << 28, NULL, 0, &large, &error));
+  succeeded(ups_plan_scratch_size(plan, (uint64_t)1 << 34, NULL, 0, &larger, &error));
+  EXPECT(large == larger);
+}
+
 int main(void) {
   suite_begin();
   tile_edges();
   kinds_and_options();
   chunks();
   registered_name();
-  if (tier == TIER_HOST || tier == TIER_GPU) scratch_size();
+  if (tier == TIER_GPU) gpu_scratch_size();
+  if (tier == TIER_HOST) host_scratch_size();
   return suite_end();
 }
