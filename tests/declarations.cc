@@ -46,21 +46,28 @@ template <class... Ours, class Result, class... Theirs> struct SameCall<int(Ours
 #define CHECK_FUNCTION(member, symbol, parameters)                                                           \
   check(SameCall<int parameters, decltype(symbol)>::holds() && !strcmp(#symbol, QUOTED(symbol)), #symbol);
 #define CHECK_CONSTANT(name, value) check(name == (value), #name);
-#define CHECK_FIELD(ours, theirs)                                                                            \
-  check(offsetof(upsi_pool_properties, ours) == offsetof(CUmemPoolProps, theirs) &&                          \
-            stands_for<decltype(upsi_pool_properties::ours), decltype(CUmemPoolProps().theirs)>(),           \
-        "CUmemPoolProps." #theirs)
+#define CHECK_FIELD(Ours, ours, Theirs, theirs)                                                              \
+  check(sizeof(Ours) == sizeof(Theirs) && offsetof(Ours, ours) == offsetof(Theirs, theirs) &&                \
+            sizeof(Ours().ours) == sizeof(Theirs().theirs),                                                  \
+        #Theirs "." #theirs)
 
 int main() {
   UPSI_DRIVER_FUNCTIONS(CHECK_FUNCTION)
   UPSI_NVRTC_FUNCTIONS(CHECK_FUNCTION)
   UPSI_LINKER_FUNCTIONS(CHECK_FUNCTION)
   UPSI_VENDOR_CONSTANTS(CHECK_CONSTANT)
-  check(sizeof(upsi_pool_properties) == sizeof(CUmemPoolProps), "the size of CUmemPoolProps");
-  CHECK_FIELD(allocation_type, allocType);
-  CHECK_FIELD(handle_types, handleTypes);
-  CHECK_FIELD(location_type, location.type);
-  CHECK_FIELD(location_id, location.id);
+  CHECK_FIELD(upsi_pool_properties, allocation_type, CUmemPoolProps, allocType);
+  CHECK_FIELD(upsi_pool_properties, handle_types, CUmemPoolProps, handleTypes);
+  CHECK_FIELD(upsi_pool_properties, location_type, CUmemPoolProps, location.type);
+  CHECK_FIELD(upsi_pool_properties, location_id, CUmemPoolProps, location.id);
+  CHECK_FIELD(upsi_launch_attribute, id, CUlaunchAttribute, id);
+  CHECK_FIELD(upsi_launch_attribute, value, CUlaunchAttribute, value.programmaticStreamSerializationAllowed);
+  CHECK_FIELD(upsi_launch_config, grid[0], CUlaunchConfig, gridDimX);
+  CHECK_FIELD(upsi_launch_config, block[0], CUlaunchConfig, blockDimX);
+  CHECK_FIELD(upsi_launch_config, shared_bytes, CUlaunchConfig, sharedMemBytes);
+  CHECK_FIELD(upsi_launch_config, stream, CUlaunchConfig, hStream);
+  CHECK_FIELD(upsi_launch_config, attributes, CUlaunchConfig, attrs);
+  CHECK_FIELD(upsi_launch_config, attribute_count, CUlaunchConfig, numAttrs);
   printf("1..%d\n", tests);
 }
 #else

@@ -121,17 +121,11 @@ static void close_gpu(upsi_device *device) {
   free(gpu);
 }
 
-static void finish_source(const upsi_unit *unit, upsi_text *source) {
-  const upsi_tuning tuning = upsi_tune(unit, NULL);
-  upsi_print(source, "constexpr u32 THREADS = %zu, CHUNK = %zu;\n#include \"cuda/%s.cu\"\n", tuning.threads,
-             tuning.chunk, upsi_job_kernel(unit->job));
-}
-
 static const upsi_backend backend = {
     .is_cuda = true,
     .close = close_gpu,
     .identify_compiler = upsi_gpu_identify_compiler,
-    .finish_source = finish_source,
+    .finish_source = upsi_finish_gpu_source,
     .compile = upsi_gpu_compile,
     .link = upsi_gpu_link,
     .load = upsi_gpu_load,
@@ -201,6 +195,7 @@ static ups_status query(upsi_gpu *gpu, ups_error **error) {
   for (size_t i = 0; !result && i < UPSI_COUNT(questions); i++)
     result = driver->device_attribute(questions[i].value, questions[i].attribute, gpu->ordinal);
   UPSI_TRY(upsi_gpu_check(gpu, result, "describe the GPU", error));
+  gpu->starts_early = major >= 9;
   // A driver cannot load the code of a newer major release.
   if (version / 1000 < gpu->newest_toolkit) gpu->newest_toolkit = version / 1000;
   return add_architecture(&gpu->device, major * 10 + minor, UPS_ERROR_NO_DEVICE, error);

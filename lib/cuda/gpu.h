@@ -23,6 +23,7 @@ typedef struct upsi_gpu {
   upsi_device device;
   upsi_driver driver;
   int ordinal, newest_toolkit, reaches_pageable_memory;
+  bool starts_early;   // kernels can, from sm_90 on
   unsigned fork_count; // when it was opened
   void *context, *pool;
   upsi_gpu_limits limits;

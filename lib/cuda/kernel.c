@@ -48,17 +48,23 @@ size_t upsi_gpu_scratch_size(const upsi_kernel *kernel, const upsi_shape *shape)
   return size ? size + UPSI_BOARD_ALIGNMENT : 0;
 }
 
-static ups_status launch_all(const upsi_kernel *kernel, const upsi_run *run, upsi_geometry *geometry,
-                             ups_error **error) {
+static ups_status launch_all(const upsi_kernel *kernel, const upsi_run *run, bool capturing,
+                             upsi_geometry *geometry, ups_error **error) {
+  const upsi_gpu *gpu = kernel->gpu;
   ups_launch *launch = &geometry->launch;
   void *parameters[] = {launch, (void *)run->args};
+  // See await_earlier_kernels. Graphs have no launch cost to hide, and early drivers cannot capture this.
+  upsi_launch_attribute early_start = {UPSI_CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+                                       .value = 1};
+  upsi_launch_config config = {
+      {0, 1, 1},    {(unsigned)kernel->tuning.threads, 1, 1}, (unsigned)geometry->shared_bytes, run->stream,
+      &early_start, gpu->starts_early && !capturing};
   int result = 0;
-  for (; !result && launch->phase < UPSI_COUNT(geometry->blocks) && geometry->blocks[launch->phase];
-       launch->phase++)
-    result = kernel->gpu->driver.launch(kernel->function, (unsigned)geometry->blocks[launch->phase], 1, 1,
-                                        (unsigned)kernel->tuning.threads, 1, 1,
-                                        (unsigned)geometry->shared_bytes, run->stream, parameters, NULL);
-  return upsi_gpu_check(kernel->gpu, result, "launch the kernel", error);
+  for (; !result && launch->phase < UPSI_COUNT(geometry->blocks); launch->phase++) {
+    config.grid[0] = (unsigned)geometry->blocks[launch->phase];
+    if (config.grid[0]) result = gpu->driver.launch(&config, kernel->function, parameters, NULL);
+  }
+  return upsi_gpu_check(gpu, result, "launch the kernel", error);
 }
 
 static ups_status run_in_context(const upsi_kernel *kernel, const upsi_run *run, upsi_geometry *geometry,
@@ -75,7 +81,7 @@ static ups_status run_in_context(const upsi_kernel *kernel, const upsi_run *run,
   geometry->launch.board = upsi_pointer(lease.board);
   geometry->launch.epoch = lease.epoch;
   geometry->launch.in_place = run->in_place;
-  if (!status) status = launch_all(kernel, run, geometry, error);
+  if (!status) status = launch_all(kernel, run, capturing, geometry, error);
   const ups_status ended = upsi_lease_end(gpu, run, &lease, status ? NULL : error);
   return status ? status : ended;
 }

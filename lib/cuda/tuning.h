@@ -21,10 +21,11 @@ struct upsi_tuning {
   const upsi_unit *unit;
   size_t threads;
   size_t chunk; // items that a thread reads from shared memory at once
-  size_t tile_bytes;
+  size_t tile_bytes, prefetch_bytes;
 };
 
-// `limits` may be NULL if only the threads and the chunk are wanted.
+// With NULL for `limits`, tiles are as large as on any GPU.
 upsi_tuning upsi_tune(const upsi_unit *unit, const upsi_gpu_limits *limits);
+void upsi_finish_gpu_source(const upsi_unit *unit, upsi_text *source);
 upsi_geometry upsi_cut(const upsi_tuning *tuning, const upsi_shape *shape);
 #endif

@@ -24,8 +24,7 @@
   X(module_function, cuModuleGetFunction, (void **, void *, const char *)) \
   X(function_attribute, cuFuncGetAttribute, (int *, int, void *)) \
   X(function_set, cuFuncSetAttribute, (void *, int, int)) \
-  X(launch, cuLaunchKernel, (void *, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, \
-                             void *, void **, void **)) \
+  X(launch, cuLaunchKernelEx, (const void *, void *, void **, void **)) \
   X(alloc, cuMemAlloc_v2, (uint64_t *, size_t)) \
   X(release, cuMemFree_v2, (uint64_t)) \
   X(alloc_pinned, cuMemAllocHost_v2, (void **, size_t)) \
@@ -84,6 +83,7 @@
   X(CU_MEM_LOCATION_TYPE_DEVICE, 1) \
   X(CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, 4) \
   X(CU_STREAM_CAPTURE_MODE_RELAXED, 2) \
+  X(CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION, 6) \
   X(NVRTC_ERROR_OUT_OF_MEMORY, 1) \
   X(NVJITLINK_INPUT_PTX, 2) \
   X(NVJITLINK_INPUT_LTOIR, 3)
@@ -98,6 +98,20 @@ typedef struct upsi_pool_properties {
   int allocation_type, handle_types, location_type, location_id;
   void *reserved[9];
 } upsi_pool_properties;
+
+// CUlaunchAttribute
+typedef struct upsi_launch_attribute {
+  int id, padding, value, unused;
+  uint64_t more_unused[7];
+} upsi_launch_attribute;
+
+// CUlaunchConfig
+typedef struct upsi_launch_config {
+  unsigned grid[3], block[3], shared_bytes;
+  void *stream;
+  upsi_launch_attribute *attributes;
+  unsigned attribute_count;
+} upsi_launch_config;
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses)
 #define UPSI_MEMBER(member, symbol, parameters) int(*member) parameters;

@@ -9,7 +9,9 @@ typedef struct node {
 } node;
 
 bool upsi_slot_is_leaf(const upsi_slot *slot) {
-  return slot->iter && slot->iter->kind == UPSI_POINTER && !slot->is_scattered;
+  // The indices of a permutation are read even in an output.
+  return slot->iter && slot->iter->kind == UPSI_POINTER && !slot->is_scattered &&
+         slot->is_output == upsi_role_is_output(slot->role);
 }
 
 void upsi_emit_leaves(upsi_emitter *e, const upsi_access *access, bool with_types) {
@@ -72,7 +74,7 @@ static ups_status write_memory(upsi_emitter *e, const node *n) {
   else if (n->is_scattered)
     upsi_print(&e->body, "if (i >= a->limit%zu) { %s none = {0}; return none; }\n  ", slot, type);
 
-  upsi_name item = upsi_name_of(upsi_slot_is_leaf(&memory) ? "*l%zu" : "a->s%zu[i]", slot);
+  upsi_name item = upsi_name_of(upsi_slot_is_leaf(&e->out->slots.slot[slot]) ? "*l%zu" : "a->s%zu[i]", slot);
   if (iter->kind == UPSI_STRIDED) {
     upsi_print(&e->body, "const int64_t *layout = a->s%zu.e;\n  int64_t at = layout[0];\n  ", layout);
     for (size_t axis = iter->rank; axis > 1; axis--)

@@ -65,7 +65,7 @@ static void finish_port(upsi_emitter *e, upsi_role role, const ups_type *type, c
   upsi_print(&e->body, "); }\n#define UPS_%s_LEAVES(X, a)", shouted(role).text);
   for (size_t i = access->first_slot; i < access->end_slot; i++) {
     if (!upsi_slot_is_leaf(&slots[i])) continue;
-    upsi_print(&e->body, " X(%s, (a)->s%zu + ", slots[i].type->c_name, i);
+    upsi_print(&e->body, " X(%s, (a)->s%zu, ", slots[i].type->c_name, i);
     const int step = write_leaf_index(e, &slots[i], "0");
     upsi_print(&e->body, ", %d)", step);
     if (role == UPSI_INPUT || role == UPSI_MASK) e->out->unit.input_bytes += slots[i].type->size;

@@ -12,30 +12,55 @@ struct board {
   // Whether publishing releases, and awaiting acquires, the block's other memory accesses.
   bool ordered;
 
+  // Values of more than one word go in pairs, since fewer accesses make a much quicker handover.
+  template <class V> static constexpr u32 value_words = sizeof(V) <= 4 ? 1 : (sizeof(V) + 7) / 8 * 2;
   // Words per place for `count` values. Giving each writer its own 32-byte sector keeps readers out of its
   // way.
-  template <class V> static u32 place_words(u32 count = 1) { return (count * words<V>::count + 3) / 4 * 4; }
+  template <class V> static u32 place_words(u32 count = 1) { return (count * value_words<V> + 3) / 4 * 4; }
 
   template <class V> void publish(u64 at, const V &value) const {
     const auto w = words<V>::of(value);
+    const auto tagged = [&](u32 i) { return (u64)epoch << 32 | (i < w.count ? w.word[i] : 0); };
     constexpr u32 unrolled = words<V>::unrolled;
     if (ordered) fence();
+    if (w.count == 1) return store_relaxed(base + at, tagged(0));
 #pragma unroll unrolled
-    for (u32 i = 0; i < w.count; i++) store_relaxed(base + at + i, (u64)epoch << 32 | w.word[i]);
+    for (u32 i = 0; i < w.count; i += 2) store_relaxed_pair(base + at + i, tagged(i), tagged(i + 1));
+  }
+
+  // Whether the value is there yet.
+  template <class V> bool poll(u64 at, words<V> &w) const {
+    constexpr u32 unrolled = words<V>::unrolled;
+    bool ready = true;
+#pragma unroll unrolled
+    for (u32 i = 0; i < w.count; i += 2) {
+      u64 seen[2];
+      if (w.count == 1)
+        seen[0] = load_relaxed(base + at);
+      else
+        load_relaxed_pair(base + at + i, seen);
+      for (u32 k = 0; k < 2 && i + k < w.count; k++) {
+        w.word[i + k] = (u32)seen[k];
+        ready &= seen[k] >> 32 == epoch;
+      }
+    }
+    return ready;
   }
 
   template <class V> V await(u64 at) const {
     words<V> w;
-    constexpr u32 unrolled = words<V>::unrolled;
-    for (bool ready = false; !ready;) {
-      ready = true;
-#pragma unroll unrolled
-      for (u32 i = 0; i < w.count; i++) {
-        const u64 word = load_relaxed(base + at + i);
-        w.word[i] = (u32)word;
-        ready &= word >> 32 == epoch;
-      }
-    }
+    while (!poll(at, w)) continue;
+    if (ordered) fence();
+    return w.value();
+  }
+
+  // For a whole warp, which stays together: lanes that left a loop one by one would make the shuffles after
+  // it many times slower. Lanes that do not wait get `otherwise`.
+  template <class V> V await_together(bool waits, u64 at, const V &otherwise) const {
+    auto w = words<V>::of(otherwise);
+    do
+      if (waits) waits = !poll(at, w);
+    while (ballot(waits));
     if (ordered) fence();
     return w.value();
   }

@@ -1,8 +1,8 @@
 // Transform and for-each: the input iterator holds the operator.
 #include "cuda/tile.cuh"
 
-KERNEL {
-  const tile t(launch, &args, blockIdx.x);
-  t.load(launch, &args, t.index + launch.ahead);
-  t.store(&args);
+UPS_FN void run_block(const ups_launch &launch, arguments a) {
+  const tile t(launch, a, blockIdx.x);
+  t.load(launch, a, t.index + launch.ahead);
+  t.store(a);
 }

@@ -3,8 +3,7 @@
 #include "cuda/board.cuh"
 #include "cuda/tile.cuh"
 
-KERNEL {
-  const arguments a = &args;
+UPS_FN void run_block(const ups_launch &launch, arguments a) {
   const tile t(launch, a, UPS_RIGHT ? gridDim.x - 1 - blockIdx.x : blockIdx.x);
   if (!t.items) return;
   t.load(launch, a, UPS_RIGHT ? t.index - launch.ahead : t.index + launch.ahead);

@@ -4,15 +4,22 @@ typedef unsigned short u16;
 typedef unsigned u32;
 typedef uint64_t u64;
 
-struct __align__(16) bytes16 {
-  u32 word[4];
-};
+typedef uint4 bytes16;
 
 // Look-back folds groups of 2^LOOK_BACK_BITS values, one per lane.
 constexpr u32 LOOK_BACK_BITS = 5;
 
 extern __shared__ __align__(128) u8 ups_dynamic_shared[];
 UPS_FN u8 *dynamic_shared() { return ups_dynamic_shared; }
+
+// A kernel may be started before the earlier work of its stream has ended, to hide the cost of the launch. It
+// must call this before it touches global memory.
+UPS_FN void await_earlier_kernels() {
+#if __CUDA_ARCH__ >= 900
+
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
 
 // Each of these needs every thread of the block, or every lane of the warp.
 UPS_FN void sync_block() { __syncthreads(); }
@@ -26,6 +33,16 @@ UPS_FN u32 shuffle_word_up(u32 word, u32 distance) { return __shfl_up_sync(~0u, 
 UPS_FN u32 count_bits(u32 bits) { return __popc(bits); }
 UPS_FN u32 lowest_bit(u32 bits) { return __ffs(bits) - 1; }
 
+// To global memory, in one instruction: the compiler may split an assignment whose parts it can see.
+template <class Word> UPS_FN void store_whole(Word *to, const Word &w) {
+  const u64 at = __cvta_generic_to_global(to);
+  if constexpr (sizeof(Word) == 16)
+    asm volatile("st.global.v4.u32 [%0], {%1, %2, %3, %4};" ::"l"(at), "r"(w.x), "r"(w.y), "r"(w.z),
+                 "r"(w.w));
+  else
+    *to = w;
+}
+
 // Words that other blocks write and read while the kernel runs.
 UPS_FN void store_relaxed(u64 *to, u64 word) {
   asm volatile("st.relaxed.gpu.global.u64 [%0], %1;" ::"l"(__cvta_generic_to_global(to)), "l"(word)
@@ -38,6 +55,18 @@ UPS_FN u64 load_relaxed(const u64 *from) {
                : "l"(__cvta_generic_to_global(from))
                : "memory");
   return word;
+}
+// Two such words at a multiple of 16. Each is atomic; the pair need not be.
+UPS_FN void store_relaxed_pair(u64 *to, u64 first, u64 second) {
+  asm volatile("st.relaxed.gpu.global.v2.u64 [%0], {%1, %2};" ::"l"(__cvta_generic_to_global(to)), "l"(first),
+               "l"(second)
+               : "memory");
+}
+UPS_FN void load_relaxed_pair(const u64 *from, u64 (&pair)[2]) {
+  asm volatile("ld.relaxed.gpu.global.v2.u64 {%0, %1}, [%2];"
+               : "=l"(pair[0]), "=l"(pair[1])
+               : "l"(__cvta_generic_to_global(from))
+               : "memory");
 }
 UPS_FN void fence() { asm volatile("fence.acq_rel.gpu;" ::: "memory"); }
 

@@ -3,6 +3,7 @@
 // A tile holds whole lanes where they fit. Otherwise it is one step along a strip of columns, and looks back
 // at the earlier steps as board.cuh explains. A thread walks one band of one lane's rows. Only the first step
 // reads the initial value and only the last writes the total, so the two may share memory.
+// A reduce over wide rows is `direct`: with nothing to keep for a second walk, it stages nothing.
 #include "cuda/board.cuh"
 #include "cuda/stage.cuh"
 
@@ -12,8 +13,9 @@ struct box {
   u64 first_lane;
   u32 step, slabs, rows, columns;
   patch memory;
+  item *stage;
 
-  box(const ups_launch &l, u32 block) {
+  box(const ups_launch &l, arguments a, u32 block) {
     const u32 line = block / l.strips;
     step = line % l.steps;
     const u64 slab = (u64)(line / l.steps) * l.slabs, row = (u64)step * l.rows;
@@ -24,11 +26,12 @@ struct box {
     first_lane = slab * l.inner + column;
     const u64 first = (slab * l.length + (UPS_REVERSE ? l.length - row - rows : row)) * l.inner + column;
     if (l.strips > 1)
-      memory = {first, columns, slabs * rows, l.inner, l.columns};
+      memory = {first, columns, rows, l.inner, l.row_pitch};
     else if (l.slab_pitch == l.rows * l.columns)
       memory = {first, slabs * rows * columns, 1, 0, 0};
     else
       memory = {first, rows * columns, slabs, l.length * l.inner, l.slab_pitch};
+    stage = in_step_with((item *)dynamic_shared(), first UPS_INPUT_LEAVES(LEAF, a));
   }
 };
 
@@ -40,18 +43,21 @@ struct band {
   int pitch;
   bool exists, is_last;
 
-  band(const ups_launch &l, const box &b, u32 unit) {
-    const u32 lanes = l.slabs * l.columns, slab = unit % lanes / l.columns;
-    index = unit / lanes;
-    column = unit % l.columns;
-    lane = b.first_lane + slab * l.inner + column;
+  band(const ups_launch &l, const box &b, u32 band_index, u32 slab, u32 at_column, bool is_lane)
+      : lane(b.first_lane + slab * l.inner + at_column), index(band_index), column(at_column) {
     const u32 row = index * l.band_rows;
-    exists = slab < b.slabs && column < b.columns && (row < b.rows || index == 0);
+    exists = is_lane && (row < b.rows || index == 0);
     rows = exists ? left_of(b.rows, row, l.band_rows) : 0;
     is_last = exists && row + rows == b.rows;
-    first = (item *)dynamic_shared();
-    if (rows) first += slab * l.slab_pitch + (UPS_REVERSE ? b.rows - 1 - row : row) * l.columns + column;
-    pitch = UPS_REVERSE ? -(int)l.columns : (int)l.columns;
+    first =
+        b.stage + (int)(slab * l.slab_pitch + (UPS_REVERSE ? b.rows - 1 - row : row) * l.row_pitch + column);
+    pitch = UPS_REVERSE ? -(int)l.row_pitch : (int)l.row_pitch;
+  }
+
+  // What the band starts from, if it is the first of its lane.
+  maybe<item> start(arguments a, const box &b) const {
+    if (exists && index == 0 && b.step == 0 && (UPS_HAS_INIT || !b.rows)) return {ups_empty(a, lane), true};
+    return {};
   }
 
   // Appends the band's items to x. A scan leaves its results in their place.
@@ -78,7 +84,7 @@ UPS_FN maybe<item> look_back(const ups_launch &l, const box &b, const band &me, 
   const ancestry self{b.step, l.look_back_bits};
   const auto place = [&](u32 step, u32 column) {
     return (u64)(blockIdx.x - (b.step - step) * l.strips) * board::place_words<item>(l.columns) +
-           column * words<item>::count;
+           column * board::value_words<item>;
   };
   const bool is_last = b.step + 1 == l.steps;
   const u32 tiles = self.count(0), groups = self.count(1), all = tiles + groups + self.count(2);
@@ -110,7 +116,13 @@ UPS_FN void join_bands(const ups_launch &l, const box &b, const band &me, maybe<
   item *partial = (item *)(dynamic_shared() + l.extra), *carried = partial + THREADS;
   const u32 lanes = l.slabs * l.columns;
   maybe<item> mine{x.value, x.present && me.index == 0};
-  me.walk<false>(mine, op);
+  if (IS_SCAN || !l.is_direct) {
+    me.walk<false>(mine, op);
+  } else if (me.rows) {
+    const u64 first = b.memory.first + (u64)me.index * l.band_rows * l.inner + me.column;
+    const auto get = [&](u32 row) { return ups_input(op.a, first + row * l.inner); };
+    mine.append(fold_on<DIRECT>(get(0), 1, me.rows, get, op), op);
+  }
 #pragma unroll 1
   for (u32 distance = 1; distance < l.bands; distance *= 2) {
     if (distance > 1) sync_block();
@@ -134,33 +146,37 @@ UPS_FN void join_bands(const ups_launch &l, const box &b, const band &me, maybe<
   }
 }
 
-KERNEL {
-  const arguments a = &args;
+UPS_FN void run_block(const ups_launch &launch, arguments a) {
   const item_join op{a};
-  item *stage = (item *)dynamic_shared();
-  const box b(launch, blockIdx.x);
-  load_input(a, stage, b.memory);
-  if (launch.ahead < gridDim.x - blockIdx.x) {
-    const patch later = box(launch, blockIdx.x + launch.ahead).memory;
-    for (u32 run = threadIdx.x; run < later.runs; run += THREADS)
-      prefetch_inputs(a, later.first + run * later.pitch, later.items);
+  const box b(launch, a, blockIdx.x);
+  if (b.rows && (IS_SCAN || !launch.is_direct)) {
+    // A prefetch per row of a strip costs more than it gains.
+    if (threadIdx.x == 0 && launch.strips == 1 && launch.ahead < gridDim.x - blockIdx.x) {
+      const box later(launch, a, blockIdx.x + launch.ahead);
+      prefetch_inputs(a, later.memory.first, later.slabs * later.rows * later.columns);
+    }
+    load_input(a, b.stage, b.memory);
+    finish_copies();
+    sync_block();
   }
-  finish_copies();
-  sync_block();
 
-  const bool is_shared = launch.bands > 1 || launch.steps > 1;
-  const u32 units = is_shared ? THREADS : launch.slabs * launch.columns;
-#pragma unroll 1
-  for (u32 unit = threadIdx.x; unit < units; unit += THREADS) {
-    const band me(launch, b, unit);
-    maybe<item> x{};
-    if (me.exists && me.index == 0 && b.step == 0 && (UPS_HAS_INIT || !b.rows))
-      x = {ups_empty(a, me.lane), true};
-    if (is_shared) join_bands(launch, b, me, x, op);
-    if (IS_SCAN || !is_shared) me.walk<IS_SCAN>(x, op);
+  if (launch.bands == 1 && launch.steps == 1 && !launch.is_direct) {
+    share<1>(patch{0, 0, b.slabs}, b.columns, [&](u32 slab, u32 column) {
+      const band me(launch, b, 0, slab, column, true);
+      maybe<item> x = me.start(a, b);
+      me.walk<IS_SCAN>(x, op);
+      ups_total(a, me.lane, x.value);
+    });
+  } else {
+    const u32 line = threadIdx.x / launch.columns, slab = line % launch.slabs,
+              column = threadIdx.x % launch.columns;
+    const band me(launch, b, line / launch.slabs, slab, column, slab < b.slabs && column < b.columns);
+    maybe<item> x = me.start(a, b);
+    join_bands(launch, b, me, x, op);
+    if (IS_SCAN) me.walk<true>(x, op);
     if (me.is_last && b.step + 1 == launch.steps) ups_total(a, me.lane, x.value);
   }
-  if (!IS_SCAN) return;
+  if (!IS_SCAN || !b.rows) return;
   sync_block();
-  store_output(a, stage, b.memory);
+  store_output(a, b.stage, b.memory);
 }

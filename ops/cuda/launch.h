@@ -18,7 +18,8 @@ typedef struct ups_launch {
   uint32_t extra, mask; // offsets in shared memory: the kernel's own values, and the staged mask
 
   // lanes.cu. A tile is slabs x rows x columns, cut into `bands` of `band_rows` rows.
-  uint32_t slabs, rows, columns, bands, band_rows, slab_pitch, steps, strips, look_back_bits;
+  uint32_t slabs, rows, columns, bands, band_rows, slab_pitch, row_pitch, steps, strips, look_back_bits,
+      is_direct;
 
   // segments.cu. A warp takes `group` segments. The board holds a word per group, then the marks.
   uint32_t phase, group;

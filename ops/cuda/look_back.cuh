@@ -19,24 +19,29 @@ template <class V> struct look_back {
       if (i >= 3 || self.count(2 - i)) fold.prepend(part[i], join);
   }
 
-  // For the whole block, once each busy warp has set its total. If the tile does not need its own prefix it
-  // fetches only what it must pass on.
-  template <class Join> void run(const board &b, const tile &t, bool needs_prefix, Join join) {
-    const ancestry self{t.index, LOOK_BACK_BITS};
-    const u64 stride = board::place_words<V>();
-    const u32 rank = self.rank(), levels = needs_prefix || rank == 2 ? 3 : rank;
+  // The whole block calls this once each busy warp has set its total, and gives the result to fetch().
+  template <class Join> V announce(const board &b, const tile &t, Join join) const {
     sync_block();
     V own = part[3];
     if (warp_index() == 0 && !t.is_last) {
 #pragma unroll 1
       for (u32 i = 1; i < WARPS; i++) own = join(own, part[3 + i]);
-      if (rank == 0 && threadIdx.x == 0) b.publish(t.index * stride, own);
+      if (ancestry{t.index, LOOK_BACK_BITS}.rank() == 0 && threadIdx.x == 0)
+        b.publish(t.index * (u64)board::place_words<V>(), own);
     }
+    return own;
+  }
+
+  // A tile that does not need its own prefix fetches only what it must pass on.
+  template <class Join>
+  void fetch(const board &b, const tile &t, const V &own, bool needs_prefix, Join join) {
+    const ancestry self{t.index, LOOK_BACK_BITS};
+    const u64 stride = board::place_words<V>();
+    const u32 rank = self.rank(), levels = needs_prefix || rank == 2 ? 3 : rank;
 #pragma unroll 1
     for (u32 level = warp_index(); level < levels; level += WARPS) {
       const u32 count = self.count(level);
-      V x = own;
-      if (lane_index() < count) x = b.await<V>(self.source(level, count - lane_index()) * stride);
+      V x = b.await_together(lane_index() < count, self.source(level, count - lane_index()) * stride, own);
       const bool passes_on = level == 0 && rank == 1 && !t.is_last;
       x = warp_scan(x, count + passes_on, join);
       if (passes_on && lane_index() == count) b.publish(t.index * stride, x);

@@ -2,8 +2,7 @@
 // and the last one folds what is left.
 #include "cuda/look_back.cuh"
 
-KERNEL {
-  const arguments a = &args;
+UPS_FN void run_block(const ups_launch &launch, arguments a) {
   const item_join op{a};
   const tile t(launch, a, blockIdx.x);
   if (!t.items) {
@@ -17,7 +16,8 @@ KERNEL {
   const item mine = warp_scan(x.value, busy, op);
   auto &others = look_back<item>::of(launch);
   if (lane_index() + 1 == busy) others.warp_total() = mine;
-  others.run({launch.board, launch.epoch, false}, t, t.is_last, op);
+  const board b{launch.board, launch.epoch, false};
+  others.fetch(b, t, others.announce(b, t, op), t.is_last, op);
   if (!t.is_last || threadIdx.x) return;
   x.present = false;
   others.prepend_before(t, t.busy_warps(), x, op);

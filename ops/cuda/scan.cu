@@ -13,8 +13,7 @@ struct run {
 #endif
 };
 
-KERNEL {
-  const arguments a = &args;
+UPS_FN void run_block(const ups_launch &launch, arguments a) {
   const item_join op{a};
   const tile t(launch, a, blockIdx.x);
   if (!t.items) {
@@ -46,7 +45,8 @@ KERNEL {
   mine = warp_scan(mine, busy, join);
   if (lane_index() + 1 == busy) others.warp_total() = mine;
   maybe<run> before{shuffle_up(mine, 1), lane_index() > 0};
-  others.run({launch.board, launch.epoch, false}, t, true, join);
+  const board b{launch.board, launch.epoch, false};
+  others.fetch(b, t, others.announce(b, t, join), true, join);
 
   if (t.thread_items) {
     others.prepend_before(t, warp_index(), before, join);

@@ -9,8 +9,6 @@
 #include "cuda/board.cuh"
 #include "cuda/stage.cuh"
 
-constexpr u32 SHORT_ITEMS = 32; // a lane folds this many alone
-
 struct range {
   u64 begin, end;
 };
@@ -24,9 +22,13 @@ struct worker {
   u32 window;
 
   item *stage() const { return (item *)dynamic_shared() + warp_index() * window; }
-  // A mark is one word, and the total comes after it.
-  u64 window_place(u64 index) const { return launch.window_marks + index * (1 + words<item>::count); }
-  u64 piece_place(u64 index) const { return launch.piece_marks + index * (1 + words<item>::count); }
+  // A mark takes two words, and the total comes after it.
+  u64 window_place(u64 index) const {
+    return launch.window_marks + index * board::place_words<u32>(2 + board::value_words<item>);
+  }
+  u64 piece_place(u64 index) const {
+    return launch.piece_marks + index * board::place_words<u32>(2 + board::value_words<item>);
+  }
   bool is_long(range r) const { return r.end - r.begin > (u64)UPS_LONG_WINDOWS * window; }
   u64 group_end(u64 group) const { return least<u64>(launch.segments, (group + 1) * launch.group); }
 
@@ -44,14 +46,10 @@ struct worker {
   }
 
   // The warp folds get(0) to get(count - 1), and every lane has the result.
-  template <class Index, class Get> item fold(Index count, Get get) const {
-    const Index share = (count + 31) / 32 | 1, from = lane_index() * share,
-                to = least<Index>(from + share, count);
+  template <class Get> item fold(u32 count, Get get) const {
+    const u32 share = (count + 31) / 32 | 1, from = lane_index() * share, to = least(from + share, count);
     item x{};
-    if (from < to) x = get(from);
-    constexpr u32 unrolled = sizeof(item) <= 8 ? 4 : 1;
-#pragma unroll unrolled
-    for (Index k = from + 1; k < to; k++) x = op(x, get(k));
+    if (from < to) x = fold_on<4>(get(from), from + 1, to, get, op);
     const u32 busy = count_bits(ballot(from < to));
     return shuffle(warp_scan(x, busy, op), busy - 1);
   }
@@ -98,8 +96,12 @@ struct worker {
       const u32 count =
           mine.begin < staged.begin ? 0 : left_of(least(mine.end, staged.end), mine.begin, window);
       mine.begin += count;
-#pragma unroll 1
-      for (u32 k = 0; k < (count <= SHORT_ITEMS ? count : 0); k++) x.append(stage()[from + k], op);
+      if (count && count <= SHORT_ITEMS) {
+        const item *items = stage() + from;
+        x.append(fold_on<4>(
+                     items[0], 1, count, [=](u32 k) { return items[k]; }, op),
+                 op);
+      }
       for (u32 large = ballot(count > SHORT_ITEMS); large; large &= large - 1) {
         const u32 owner = lowest_bit(large);
         const item part = fold_staged(stage() + shuffle_word(from, owner), shuffle_word(count, owner));
@@ -134,12 +136,12 @@ struct worker {
       if (!(wanted >> k & 1)) continue;
       load((first + k) * window, window);
       const item total = fold_staged(stage(), window);
-      if (lane_index() == 0) marks.publish(window_place(first + k) + 1, totals[k] = total);
+      if (lane_index() == 0) marks.publish(window_place(first + k) + 2, totals[k] = total);
     }
     sync_block();
     if (!whole || warp_index()) return;
     const item total = warp_scan(totals[lane_index()], 32, op);
-    if (lane_index() == 31) marks.publish(piece_place(piece) + 1, total);
+    if (lane_index() == 31) marks.publish(piece_place(piece) + 2, total);
   }
 
   void fold_long(u64 index, range r) const {
@@ -151,7 +153,7 @@ struct worker {
       if (!count) continue;
       const bool is_ragged = k == 0 || k == 4;
       if (is_ragged) load(part.begin, count);
-      const auto total_of = [&](u64 i) { return marks.collect<item>(part_place(k, part.begin + i) + 1); };
+      const auto total_of = [&](u32 i) { return marks.collect<item>(part_place(k, part.begin + i) + 2); };
       x.append(is_ragged ? fold_staged(stage(), count) : fold(count, total_of), op);
     }
     sync_warp();
@@ -175,8 +177,7 @@ struct worker {
   }
 };
 
-KERNEL {
-  const arguments a = &args;
+UPS_FN void run_block(const ups_launch &launch, arguments a) {
   const u64 length = UPS_HAS_COUNT ? ups_clamp(ups_count(a, 0), launch.length) : launch.length;
   const worker w{launch, a, {a}, {launch.board, launch.epoch, false}, length, 32 * launch.per_thread};
   const u64 warp = (u64)blockIdx.x * WARPS + warp_index();

@@ -1,42 +1,7 @@
 // Moves items between the plan's iterators and shared memory. Neighbouring threads touch neighbouring memory,
 // 16 bytes at a time where the addresses allow. Which way is taken never changes a result.
 #pragma once
-#include "cuda/warp.cuh"
-
-// Consecutive items, moved by one warp.
-struct span {
-  static constexpr u32 team = 32, runs = 1, pitch = 0, stage_pitch = 0;
-  u64 first;
-  u32 items;
-
-  // Calls visit(0, unit) for this thread's share of the units from `from` up to `to`.
-  template <u32 Unrolled, class Visit> void share(u32 from, u32 to, Visit visit) const {
-#pragma unroll Unrolled
-    for (u32 unit = from + lane_index(); unit < to; unit += 32) visit(0, unit);
-  }
-};
-
-// Runs of consecutive items, moved by the whole block. Pitches are from the start of one run to the next.
-struct patch {
-  static constexpr u32 team = THREADS;
-  u64 first;
-  u32 items, runs;
-  u64 pitch;
-  u32 stage_pitch;
-
-  template <u32 Unrolled, class Visit> void share(u32 from, u32 to, Visit visit) const {
-    const u32 width = to - from;
-    if (!width) return;
-    u32 run = threadIdx.x / width, unit = threadIdx.x % width;
-    const u32 run_step = THREADS / width, unit_step = THREADS % width;
-#pragma unroll Unrolled
-    for (u32 k = threadIdx.x; k < width * runs; k += THREADS) {
-      visit(run, from + unit);
-      run += run_step, unit += unit_step;
-      if (unit >= width) unit -= width, run++;
-    }
-  }
-};
+#include "cuda/region.cuh"
 
 template <u32 Size> struct word_of { typedef bytes16 type; };
 template <> struct word_of<8> { typedef u64 type; };
@@ -62,13 +27,17 @@ template <class T, u32 N> struct pack {
     }
     return p;
   }
-  void write(T *to) const {
+  template <bool Global = false> void write(T *to) const {
     if constexpr (word_count > 8) {
       for (u32 i = 0; i < N; i++) to[i] = item[i];
     } else {
       word w[word_count];
       memcpy(w, this, bytes);
-      for (u32 i = 0; i < word_count; i++) ((word *)to)[i] = w[i];
+      for (u32 i = 0; i < word_count; i++)
+        if (Global)
+          store_whole((word *)to + i, w[i]);
+        else
+          ((word *)to)[i] = w[i];
     }
   }
   static bool fits(const T *first, u64 pitch) { return ((u64)first | pitch * sizeof(T)) % alignment == 0; }
@@ -77,16 +46,18 @@ template <class T, u32 N> struct pack {
 // See "Wide access" in generated.md.
 template <class T, int Step> struct leaf {
   static constexpr u32 size = sizeof(T);
-  T *origin;
+  T *base;
+  u64 origin;
 
-  T *at(u64 i) const { return origin + Step * (int64_t)i; }
+  T *at(u64 i) const { return base + (int64_t)(Step > 0 ? origin + i : origin - i); }
   // Where the n items from i on start in memory.
   T *lowest(u64 i, u32 n) const { return at(Step > 0 ? i : i + n - 1); }
   template <u32 N> using items = pack<T, N>;
   template <u32 N> static T *pick(items<N> &p, u32 k) { return &p.item[Step > 0 ? k : N - 1 - k]; }
 };
-#define LEAF(T, origin, step)                                                                                \
-  , leaf<T, step> { origin }
+// clang-format off
+#define LEAF(T, base, origin, step) , leaf<T, step>{base, origin}
+// clang-format on
 
 // Enough items to give every leaf 16 bytes, if that takes no more than 64 bytes of any type.
 template <class T, class... Leaf> constexpr u32 pack_items() {
@@ -96,80 +67,129 @@ template <class T, class... Leaf> constexpr u32 pack_items() {
   return n;
 }
 
-template <bool Loads, class T, class Region> UPS_FN void move_plain(T *stage, T *memory, const Region &r) {
-  typedef typename word_of<alignof(T)>::type word;
-  constexpr u32 ratio = sizeof(bytes16) / sizeof(word);
-  memory += r.first;
-  const auto move = [&]<class Word>(Word *, u32 from, u32 to) {
-    r.template share<4>(from, to, [&](u32 run, u32 unit) {
-      Word *near = (Word *)(stage + run * r.stage_pitch) + unit,
-           *far = (Word *)(memory + run * r.pitch) + unit;
-      if (Loads)
-        start_copy(near, far);
-      else
-        *far = *near;
-    });
-  };
-  const bool aligned = pack<T, 16>::fits(stage, r.stage_pitch) && pack<T, 16>::fits(memory, r.pitch);
-  const u32 bytes = r.items * sizeof(T), wide = aligned ? bytes / 16 : 0;
-  move((bytes16 *)0, 0, wide);
-  move((word *)0, wide * ratio, bytes / sizeof(word));
+// The 16 bytes at an address that is aligned only for a Word. It may touch the rest of their first and last
+// four-byte words.
+template <class Word> UPS_FN bytes16 read_shifted(const u8 *from) {
+  const u32 skew = sizeof(Word) < 4 ? (u64)from % 4 : 0;
+  const u32 *near = (const u32 *)(from - skew);
+  const u32 w[5] = {near[0], near[1], near[2], near[3], skew ? near[4] : 0};
+  const auto word = [&](u32 i) { return (u32)(((u64)w[i + 1] << 32 | w[i]) >> 8 * skew); };
+  return {word(0), word(1), word(2), word(3)};
 }
 
-// `at` is ups_input_at or ups_output_at with the arguments bound.
+// Copies bytes: the body of each run in blocks that are aligned where they land, and its two edges in words.
+template <bool Loads, class T, class Region> UPS_FN void move_plain(T *stage, T *memory, const Region &r) {
+  typedef typename word_of<alignof(T)>::type word;
+  memory += r.first;
+  const u32 bytes = r.items * sizeof(T);
+  const auto side = [&](bool is_near, u32 run) {
+    return is_near ? (u8 *)(stage + run * r.stage_pitch) : (u8 *)(memory + run * r.pitch);
+  };
+  const auto copy = [&]<class Word>(Word, u32 run, u32 at) {
+    Word *to = (Word *)(side(Loads, run) + at), *from = (Word *)(side(!Loads, run) + at);
+    if (Loads)
+      start_copy(to, from);
+    else
+      *to = *from;
+  };
+  const bool in_step = (((u64)stage - (u64)memory) | (r.stage_pitch - r.pitch) * sizeof(T)) % 16 == 0;
+  if (Loads && !in_step && sizeof(word) >= 4)
+    return share<4>(r, bytes / sizeof(word), [&](u32 run, u32 k) { copy(word{}, run, k * sizeof(word)); });
+
+  const u32 margin = Loads && !in_step ? 4 : 0; // keeps read_shifted inside the caller's buffer
+  const auto head = [&](u32 run) { return (u32) - ((u64)side(Loads, run) + margin) % 16 + margin; };
+  const auto blocks = [&](u32 run) { return left_of<u32>(bytes, head(run) + margin, bytes) / 16; };
+  const auto each_block = [&]<u32 Unrolled>(auto move) {
+    share<Unrolled>(r, r.runs == 1 ? blocks(0) : bytes / 16, [&](u32 run, u32 k) {
+      if (!Region::has_runs || k < blocks(run)) move(run, head(run) + 16 * k);
+    });
+  };
+  if (in_step)
+    each_block.template operator()<4>([&](u32 run, u32 at) { copy(bytes16{}, run, at); });
+  else if constexpr (!Loads || sizeof(word) < 4)
+    each_block.template operator()<2>([&](u32 run, u32 at) {
+      *(bytes16 *)(side(Loads, run) + at) = read_shifted<word>(side(!Loads, run) + at);
+    });
+  if (in_step && ((u64)stage | r.stage_pitch * sizeof(T) | bytes) % 16 == 0) return;
+  share<1>(r, 2 * (16 + margin - 1) / sizeof(word), [&](u32 run, u32 k) {
+    const u32 at = k * sizeof(word) + (k * sizeof(word) < head(run) ? 0 : 16 * blocks(run));
+    if (at < bytes) copy(word{}, run, at);
+  });
+}
+
+// Moves `Batch` packs per thread, with all the reads issued before the first is used.
+template <u32 Batch, bool Loads, u32 N, class T, class Region, class At, class... Leaf>
+UPS_FN void move_packs(T *stage, const Region &r, typename Region::cursor &c, At at, Leaf... leaves) {
+  const bool wanted = c.more();
+  const u64 i = r.first + c.run * r.pitch + c.unit * N;
+  const u32 place = c.run * r.stage_pitch + c.unit * N;
+  c.next();
+  [&](typename Leaf::template items<N>... far) {
+    if (Loads && wanted) ((far = far.read(leaves.lowest(i, N))), ...);
+    if constexpr (Batch > 1) move_packs<Batch - 1, Loads, N>(stage, r, c, at, leaves...);
+    if (!wanted) return;
+    pack<T, N> values;
+    if (!Loads) values = values.read(stage + place);
+#pragma unroll
+    for (u32 k = 0; k < N; k++) at(i + k, values.item[k], Leaf::pick(far, k)...);
+    if (Loads)
+      values.write(stage + place);
+    else
+      (far.template write<true>(leaves.lowest(i, N)), ...);
+  }(typename Leaf::template items<N>{}...);
+}
+
+// `at` is ups_input_at or one of its kind, with the arguments bound.
 template <bool Loads, class T, class Region, class At, class... Leaf>
 UPS_FN void move_through(T *stage, const Region &r, At at, Leaf... leaves) {
   constexpr u32 N = pack_items<T, Leaf...>();
   u32 done = 0;
   if constexpr (sizeof...(Leaf) > 0) {
+    constexpr u32 bytes = N * (Leaf::size + ...), fitting = bytes < BATCH_BYTES ? BATCH_BYTES / bytes : 1;
+    constexpr u32 most = !Loads ? 1 : N < 16 ? 8 : 4;
     if (pack<T, N>::fits(stage, r.stage_pitch) &&
         (Leaf::template items<N>::fits(leaves.lowest(r.first, N), r.pitch) && ...)) {
       done = r.items / N * N;
-      r.template share<(N < 16 ? 4 : 2)>(0, done / N, [&](u32 run, u32 unit) {
-        const u64 i = r.first + run * r.pitch + unit * N;
-        T *near = stage + run * r.stage_pitch + unit * N;
-        [&](typename Leaf::template items<N>... far) {
-          pack<T, N> values;
-          if (!Loads) values = values.read(near);
-#pragma unroll
-          for (u32 k = 0; k < N; k++) at(i + k, values.item[k], Leaf::pick(far, k)...);
-          if (Loads)
-            values.write(near);
-          else
-            (far.write(leaves.lowest(i, N)), ...);
-        }((Loads ? Leaf::template items<N>::read(leaves.lowest(i, N))
-                 : typename Leaf::template items<N>{})...);
-      });
+#pragma unroll 1
+      for (typename Region::cursor c(r, done / N); c.more();)
+        move_packs<(fitting < most ? fitting : most), Loads, N>(stage, r, c, at, leaves...);
     }
   }
-  r.template share<(sizeof(T) <= 32 ? 4 : 1)>(done, r.items, [&](u32 run, u32 k) {
-    const u64 i = r.first + run * r.pitch + k;
-    at(i, stage[run * r.stage_pitch + k], leaves.at(i)...);
+  share<(sizeof(T) <= 32 ? 4 : 1)>(r, r.items - done, [&](u32 run, u32 k) {
+    const u64 i = r.first + run * r.pitch + done + k;
+    at(i, stage[run * r.stage_pitch + done + k], leaves.at(i)...);
   });
 }
 
 template <bool Loads, bool Plain, class T, class Region, class At, class... Leaf>
 UPS_FN void move(T *stage, const Region &r, At at, Leaf... leaves) {
   if constexpr (Plain)
-    move_plain<Loads>(stage, leaves.origin..., r);
+    move_plain<Loads>(stage, leaves.base..., r);
   else
     move_through<Loads>(stage, r, at, leaves...);
 }
 
-// Loads are done after finish_copies() and a barrier of the team.
-template <class Region> UPS_FN void load_input(arguments a, item *stage, const Region &r) {
-  const auto at = [=](u64 i, item &x, auto... p) { x = ups_input_at(a, i, p...); };
-  move<true, UPS_INPUT_IS_PLAIN>(stage, r, at UPS_INPUT_LEAVES(LEAF, a));
-}
+#define LOADER(name, NAME, T)                                                                                \
+  template <class Region> UPS_FN void load_##name(arguments a, T *stage, const Region &r) {                  \
+    const auto at = [=](u64 i, T &x, auto... p) { x = ups_##name##_at(a, i, p...); };                        \
+    move<true, UPS_##NAME##_IS_PLAIN>(stage, r, at UPS_##NAME##_LEAVES(LEAF, a));                            \
+  }
+#define STORER(name, NAME)                                                                                   \
+  template <class Region> UPS_FN void store_##name(arguments a, item *stage, const Region &r) {              \
+    const auto at = [=](u64 i, item &x, auto... p) { ups_##name##_at(a, i, x, p...); };                      \
+    move<false, UPS_##NAME##_IS_PLAIN>(stage, r, at UPS_##NAME##_LEAVES(LEAF, a));                           \
+  }
 
-template <class Region> UPS_FN void load_mask(arguments a, u8 *stage, const Region &r) {
-  const auto at = [=](u64 i, u8 &x, auto... p) { x = ups_mask_at(a, i, p...); };
-  move<true, UPS_MASK_IS_PLAIN>(stage, r, at UPS_MASK_LEAVES(LEAF, a));
-}
+// Loads are done after finish_copies() and a barrier of the threads that shared them.
+LOADER(input, INPUT, item)
+LOADER(mask, MASK, u8)
+STORER(output, OUTPUT)
+STORER(second_output, SECOND_OUTPUT)
+STORER(rest, REST)
 
-template <class Region> UPS_FN void store_output(arguments a, item *stage, const Region &r) {
-  const auto at = [=](u64 i, item &x, auto... p) { ups_output_at(a, i, x, p...); };
-  move<false, UPS_OUTPUT_IS_PLAIN>(stage, r, at UPS_OUTPUT_LEAVES(LEAF, a));
+// Where to stage items from `first` on, within 16 bytes of `stage`, for the copy to go in whole blocks.
+template <class... Leaf> UPS_FN item *in_step_with(item *stage, u64 first, Leaf... leaves) {
+  return (item *)((u8 *)stage + (UPS_INPUT_IS_PLAIN ? ((u64)leaves.at(first) + ... + 0) % 16 : 0));
 }
 
 template <class... Leaf> UPS_FN void prefetch_leaves(u64 first, u32 items, Leaf... leaves) {

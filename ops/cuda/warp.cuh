@@ -2,20 +2,25 @@
 #pragma once
 #include "cuda/launch.h"
 
-#define KERNEL                                                                                               \
-  extern "C" __global__ void __launch_bounds__(THREADS)                                                      \
-      ups_kernel(const __grid_constant__ ups_launch launch, const __grid_constant__ ups_args args)
-
 typedef ups_item item;
 typedef const ups_args *arguments;
 constexpr u32 WARPS = THREADS / 32;
+
+// Each kernel's file defines this.
+UPS_FN void run_block(const ups_launch &launch, arguments a);
+
+extern "C" __global__ void __launch_bounds__(THREADS, BLOCKS)
+    ups_kernel(const __grid_constant__ ups_launch launch, const __grid_constant__ ups_args args) {
+  await_earlier_kernels();
+  run_block(launch, &args);
+}
 
 UPS_FN u32 lane_index() { return threadIdx.x % 32; }
 UPS_FN u32 warp_index() { return threadIdx.x / 32; }
 template <class T> UPS_FN T least(T x, T y) { return x < y ? x : y; }
 // How many of `count` things are left after `skipped`, up to `most`.
-UPS_FN u32 left_of(u64 count, u64 skipped, u32 most) {
-  return count > skipped ? least<u64>(count - skipped, most) : 0;
+template <class T> UPS_FN u32 left_of(T count, decltype(+count) skipped, u32 most) {
+  return count > skipped ? least<T>(count - skipped, most) : 0;
 }
 
 // A fold that may be of nothing, since operators have no identity.
@@ -72,6 +77,24 @@ template <class V, class Join> UPS_FN V warp_scan(V x, u32 busy, Join join) {
   for (u32 distance = 1; distance < busy; distance *= 2) {
     const V earlier = shuffle_up(x, distance);
     if (lane_index() >= distance && lane_index() < busy) x = join(earlier, x);
+  }
+  return x;
+}
+
+// Appends get(from) to get(to - 1). Going in guarded batches lets the reads of one overlap, and keeps lanes
+// with different counts together.
+template <u32 Batch, class V, class Get, class Join>
+UPS_FN V fold_on(V x, u32 from, u32 to, Get get, Join join) {
+  constexpr u32 batch = Batch * 4 < sizeof(V) ? 1 : sizeof(V) > 4 ? Batch * 4 / sizeof(V) : Batch;
+#pragma unroll 1
+  for (; from < to; from += batch) {
+    V next[batch];
+#pragma unroll
+    for (u32 k = 0; k < batch; k++)
+      if (from + k < to) next[k] = get(from + k);
+#pragma unroll
+    for (u32 k = 0; k < batch; k++)
+      if (from + k < to) x = join(x, next[k]);
   }
   return x;
 }

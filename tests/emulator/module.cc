@@ -88,18 +88,19 @@ int cuFuncSetAttribute(void *function, int attribute, int value) {
   });
 }
 
-int cuLaunchKernel(void *function, unsigned blocks, unsigned blocks_y, unsigned blocks_z, unsigned threads,
-                   unsigned threads_y, unsigned threads_z, unsigned shared_size, void *stream,
-                   void **parameters, void **extra) {
+int cuLaunchKernelEx(const void *configuration, void *function, void **parameters, void **extra) {
+  const auto &config = *static_cast<const upsi_launch_config *>(configuration);
+  const unsigned blocks = config.grid[0], threads = config.block[0], shared_size = config.shared_bytes;
   return module_call(function, [&](Module &module) {
-    const bool is_flat = blocks_y == 1 && blocks_z == 1 && threads_y == 1 && threads_z == 1;
+    const bool is_flat =
+        config.grid[1] == 1 && config.grid[2] == 1 && config.block[1] == 1 && config.block[2] == 1;
     if (!is_flat || !blocks || blocks > INT_MAX || !threads || threads > MAX_THREADS ||
         shared_size > module.max_shared_size || !parameters || extra)
       return INVALID_VALUE;
     Kernel *kernel = module.kernel;
     const auto launch = copy_parameter(parameters[0], kernel->launch_size);
     const auto args = copy_parameter(parameters[1], kernel->args_size);
-    return submit(stream, [=] {
+    return submit(config.stream, [=] {
       run_grid({kernel, blocks, threads, shared_size, launch.data(), args.data()});
     });
   });

@@ -40,8 +40,9 @@ static void launch(void *function, device_data *data, char fault) {
     char fault;
   } launch = {data->board, fault};
   uint32_t *args[] = {data->items, &data->waits};
-  must(cuLaunchKernel(function, BLOCKS, 1, 1, THREADS, 1, 1, THREADS * sizeof(uint32_t), NULL,
-                      (void *[]){&launch, args}, NULL));
+  const upsi_launch_config config = {
+      {BLOCKS, 1, 1}, {THREADS, 1, 1}, .shared_bytes = THREADS * sizeof(uint32_t)};
+  must(cuLaunchKernelEx(&config, function, (void *[]){&launch, args}, NULL));
 }
 
 static bool is_right(const device_data *data) {

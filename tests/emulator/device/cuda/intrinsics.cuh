@@ -40,6 +40,8 @@ EMULATOR_FN u32 shuffle_word_up(u32 word, u32 distance) {
 UPS_FN u32 count_bits(u32 bits) { return __builtin_popcount(bits); }
 UPS_FN u32 lowest_bit(u32 bits) { return __builtin_ffs(bits) - 1; }
 
+template <class Word> UPS_FN void store_whole(Word *to, const Word &w) { *to = w; }
+
 UPS_FN void store_relaxed(u64 *to, u64 word) {
   emulator_kernel.machine->before_store();
   *to = word;
@@ -48,7 +50,17 @@ UPS_FN u64 load_relaxed(const u64 *from) {
   emulator_kernel.machine->before_load();
   return *from;
 }
+UPS_FN void store_relaxed_pair(u64 *to, u64 first, u64 second) {
+  if ((u64)to % 16) __builtin_trap();
+  store_relaxed(to, first);
+  store_relaxed(to + 1, second);
+}
+UPS_FN void load_relaxed_pair(const u64 *from, u64 (&pair)[2]) {
+  if ((u64)from % 16) __builtin_trap();
+  for (int i = 0; i < 2; i++) pair[i] = load_relaxed(from + i);
+}
 UPS_FN void fence() {}
+UPS_FN void await_earlier_kernels() {}
 
 template <class Word> EMULATOR_FN void start_copy(Word *to, const Word *from) {
   emulator_kernel.machine->start_copy(to, from, sizeof(Word));
