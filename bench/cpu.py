@@ -33,8 +33,10 @@ Array = npt.NDArray[Any]
 
 ITEMS = 1 << 24
 MANY_CORES = 16
-_ROUND_SECONDS = 0.04
-_ROUNDS = 3
+_SECONDS_PER_SIDE = 0.06
+_LEAST_RUNS = 5  # of ours; a slow peer runs once
+
+_memory: list[Array] = []
 
 
 @dataclass(frozen=True)
@@ -65,23 +67,25 @@ def _data(item: Item, count: int) -> Array:
     generator = np.random.default_rng(1)
     if not item.floats:
         return np.frombuffer(generator.bytes(count * item.size), item.dtype).copy()
-    fields = np.empty(
-        (count, len(item.floats)), f"float{8 * item.size // len(item.floats)}"
-    )
+    fields = np.empty((count, len(item.floats)), f"float{8 * item.size // len(item.floats)}")
     for column, values in zip(fields.T, item.floats, strict=True):
-        column[:] = (
-            generator.integers(len(values), size=count, dtype=np.int8) * values.step
-            + values.start
-        )
+        column[:] = generator.integers(len(values), size=count, dtype=np.int8) * values.step + values.start
     return fields.view(item.dtype).ravel()
+
+
+def _outputs(item: Item, *shape: int) -> Array:
+    """Two zeroed arrays, in memory that cases share because fresh pages are slow to get."""
+    size = 2 * math.prod(shape) * item.size
+    if not _memory or len(_memory[0]) < size:
+        _memory[:] = [np.empty(size, np.uint8)]
+    _memory[0][:size] = 0
+    return _memory[0][:size].view(item.dtype).reshape(2, *shape)
 
 
 @functools.cache
 def _plan(algorithm: str, item: Item, op: str, flags: int = 0) -> ups.Plan:
     both = item.pointer()
-    return _context().plan(
-        algorithm, input=both, op=_context().op(op), output=both, flags=flags
-    )
+    return _context().plan(algorithm, input=both, op=_context().op(op), output=both, flags=flags)
 
 
 @functools.cache
@@ -103,16 +107,14 @@ def _plain_loops() -> ctypes.CDLL:
 
 
 def _cumsum(item: Item) -> Race:
-    x, (ours, theirs) = _data(item, ITEMS), np.empty((2, ITEMS), item.dtype)
+    x, (ours, theirs) = _data(item, ITEMS), _outputs(item, ITEMS)
     run = _plan("scan", item, "add").bind(ITEMS, x, ours)
     return Race(run, ours, lambda: np.cumsum(x, dtype=item.dtype, out=theirs))
 
 
 def _custom_scan(item: Item) -> Race:
-    x, (ours, theirs) = _data(item, ITEMS), np.empty((2, ITEMS), item.dtype)
-    plan = _context().plan(
-        "scan", input=item.pointer(), op=item.op("combine"), output=item.pointer()
-    )
+    x, (ours, theirs) = _data(item, ITEMS), _outputs(item, ITEMS)
+    plan = _context().plan("scan", input=item.pointer(), op=item.op("combine"), output=item.pointer())
     loop = _plain_loops()[f"scan_{item.name}"]
 
     def peer() -> Array:
@@ -134,13 +136,13 @@ def _reduce(op: str, ufunc: np.ufunc, item: Item) -> Race:
 
 
 def _difference(item: Item) -> Race:
-    x, (ours, theirs) = _data(item, ITEMS), np.empty((2, ITEMS), item.dtype)
+    x, (ours, theirs) = _data(item, ITEMS), _outputs(item, ITEMS)
     run = _plan("difference", item, "sub").bind(ITEMS, x, ours)
     return Race(run, ours[1:], lambda: np.subtract(x[1:], x[:-1], out=theirs[:-1]))
 
 
 def _transform(item: Item) -> Race:
-    x, (ours, theirs) = _data(item, ITEMS), np.empty((2, ITEMS), item.dtype)
+    x, (ours, theirs) = _data(item, ITEMS), _outputs(item, ITEMS)
     plan = _context().plan(
         "transform",
         inputs=[item.pointer()],
@@ -151,7 +153,7 @@ def _transform(item: Item) -> Race:
 
 
 def _select(percent: int, item: Item) -> Race:
-    x, ours = _data(item, ITEMS), np.empty(ITEMS, item.dtype)
+    x, (ours, _) = _data(item, ITEMS), _outputs(item, ITEMS)
     mask = np.random.default_rng(2).integers(100, size=ITEMS, dtype=np.int8) < percent
     plan = _context().plan(
         "partition",
@@ -163,7 +165,7 @@ def _select(percent: int, item: Item) -> Race:
 
 
 def _partition(item: Item) -> Race:
-    x, (ours, theirs) = _data(item, ITEMS), np.empty((2, ITEMS), item.dtype)
+    x, (ours, theirs) = _data(item, ITEMS), _outputs(item, ITEMS)
     both = item.pointer()
     plan = _context().plan(
         "partition",
@@ -185,9 +187,7 @@ def _partition(item: Item) -> Race:
 
 def _along_axis(algorithm: str, shape: tuple[int, int], axis: int, item: Item) -> Race:
     x = _data(item, math.prod(shape)).reshape(shape)
-    ours, theirs = np.empty(
-        (2, *shape) if algorithm == "scan" else (2, shape[1 - axis]), item.dtype
-    )
+    ours, theirs = np.empty((2, *shape) if algorithm == "scan" else (2, shape[1 - axis]), item.dtype)
     extents = ups.shape(1, shape[1]) if axis == 0 else ups.shape(shape[0], 1)
     run = _plan(algorithm, item, "add", ups.AXIS).bind(shape[axis], x, ours, extents)
     if algorithm == "scan":
@@ -199,11 +199,7 @@ def _axis_cases() -> Iterator[Case]:
     shrink = int(os.environ.get("BENCH_CPU_SHRINK", "4"))
     for item in (FLOAT32, FLOAT64):
         for rows, columns in MATRICES:
-            shape = (
-                (rows // shrink, columns)
-                if rows >= columns
-                else (rows, columns // shrink)
-            )
+            shape = (rows // shrink, columns) if rows >= columns else (rows, columns // shrink)
             for algorithm in ("scan", "reduce"):
                 for axis in (0, 1):
                     name = f"{item.name} {'x'.join(map(size_name, shape))} axis {axis}"
@@ -254,11 +250,7 @@ def _check(race: Race) -> None:
     expected = race.peer().ravel()
     found = race.result.ravel()[: len(expected)]
     if not race.tolerance:
-        parts = (
-            f"float{8 * expected.dtype[0].itemsize}"
-            if expected.dtype.names
-            else expected.dtype
-        )
+        parts = f"float{8 * expected.dtype[0].itemsize}" if expected.dtype.names else expected.dtype
         is_right = np.array_equal(found.view(parts), expected.view(parts))
     else:
         is_right = all(
@@ -269,20 +261,18 @@ def _check(race: Race) -> None:
         raise AssertionError("the result differs from the peer's")
 
 
-def _best_seconds(function: Callable[[], object]) -> float:
-    best, deadline = math.inf, time.perf_counter() + _ROUND_SECONDS
-    while (start := time.perf_counter()) < deadline:
+def _best_seconds(function: Callable[[], object], least_runs: int) -> float:
+    times: list[float] = []
+    while len(times) < least_runs or sum(times) < _SECONDS_PER_SIDE:
+        start = time.perf_counter()
         function()
-        best = min(best, time.perf_counter() - start)
-    return best
+        times.append(time.perf_counter() - start)
+    return min(times)
 
 
 def _measure(race: Race) -> dict[str, float]:
     _check(race)
-    rounds = [
-        (_best_seconds(race.ours), _best_seconds(race.peer)) for _ in range(_ROUNDS)
-    ]
-    ours, peer = map(min, zip(*rounds, strict=True))
+    ours, peer = _best_seconds(race.ours, _LEAST_RUNS), _best_seconds(race.peer, 1)
     return {"ms": 1e3 * ours, "peer ms": 1e3 * peer, "xpeer": peer / ours}
 
 
@@ -290,8 +280,6 @@ def run(report: Report, options: argparse.Namespace) -> None:
     for case in _cases():
         if report.wants(case.table, case.name):
             with report.attempt(case.table, case.name):
-                report.add(
-                    case.table, case.name, _measure(case.prepare()), *case.targets
-                )
+                report.add(case.table, case.name, _measure(case.prepare()), *case.targets)
     for dtype in ("float32", "float64"):
         report.add_geometric_mean("cpu axis scan", dtype, ["xpeer"], times_peer(2))

@@ -77,7 +77,3 @@ UPS_FN ups_item ups_fold(const ups_args *a, ups_range range) {
   while (ups_is_worth_a_tree(range)) fold = ups_op(a, fold, ups_take_tree(a, &range));
   return ups_fold_singly(a, fold, range.first, range.end - range.first, 1);
 }
-
-UPS_FN ups_item ups_after_init(const ups_args *a, uint64_t index, ups_item fold) {
-  return UPS_HAS_INIT ? ups_op(a, ups_init(a, index), fold) : fold;
-}

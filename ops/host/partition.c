@@ -1,7 +1,7 @@
 // Partition. A block sorts its items into lists in scratch; then, in its turn, it learns where each list goes
 // and moves those places on; then it writes the lists. It writes only over items of its own or of earlier
 // blocks, which have all been read by then, so select works in place.
-#include "host/blocks.h"
+#include "host/prefetch.h"
 
 enum { UPS_SELECTED, UPS_SECOND, UPS_REJECTED, UPS_LISTS };
 enum {
@@ -40,18 +40,21 @@ UPS_SHARED ups_lengths ups_fill_lists(const ups_args *restrict a, ups_range bloc
                                       ups_item *restrict selected, ups_item *restrict second,
                                       ups_item *restrict rejected) {
   ups_lengths lengths = {{0}};
-  for (uint64_t i = block.first; i < block.end; i++) {
-    const ups_item item = ups_input(a, i);
+  for (uint64_t i = block.first; i < block.end;) {
+    ups_prefetch_input(a, i + UPS_PREFETCH_DISTANCE, UPS_PREFETCH_ITEMS);
+    for (const uint64_t end = ups_fewer(block.end, i + UPS_PREFETCH_ITEMS); i < end; i++) {
+      const ups_item item = ups_input(a, i);
 #if UPS_HAS_MASK
-    const bool is_selected = ups_mask(a, i), is_second = false;
+      const bool is_selected = ups_mask(a, i), is_second = false;
 #elif UPS_HAS_SECOND_OP
-    const bool is_selected = ups_op(a, item), is_second = !is_selected && ups_second_op(a, item);
+      const bool is_selected = ups_op(a, item), is_second = !is_selected && ups_second_op(a, item);
 #else
-    const bool is_selected = ups_op(a, item), is_second = false;
+      const bool is_selected = ups_op(a, item), is_second = false;
 #endif
-    ups_append_if(is_selected, selected, &lengths.of[UPS_SELECTED], item);
-    if (UPS_HAS_SECOND_OP) ups_append_if(is_second, second, &lengths.of[UPS_SECOND], item);
-    if (UPS_KEEPS_REST) ups_append_if(!is_selected & !is_second, rejected, &lengths.of[UPS_REJECTED], item);
+      ups_append_if(is_selected, selected, &lengths.of[UPS_SELECTED], item);
+      if (UPS_HAS_SECOND_OP) ups_append_if(is_second, second, &lengths.of[UPS_SECOND], item);
+      if (UPS_KEEPS_REST) ups_append_if(!is_selected & !is_second, rejected, &lengths.of[UPS_REJECTED], item);
+    }
   }
   return lengths;
 }

@@ -3,6 +3,9 @@
 #include "host/fold.h"
 #include "host/strips.h"
 
+// Reading several rows together keeps more of memory busy.
+enum { UPS_ROWS_AT_ONCE = sizeof(ups_item) <= 16 ? 4 : 1 };
+
 typedef struct ups_reduce_job {
   ups_strips strips;
   uint64_t pieces; // of one strip
@@ -26,9 +29,22 @@ UPS_FN ups_item *ups_scratch_row(const ups_reduce_job *job, uint64_t index) {
   return (ups_item *)(job->rows + index * job->row_room);
 }
 
+UPS_FN ups_item ups_after_init(const ups_args *a, uint64_t index, ups_item fold) {
+  return UPS_HAS_INIT ? ups_op(a, ups_init(a, index), fold) : fold;
+}
+
 UPS_SHARED void ups_fold_rows(const ups_args *restrict a, ups_item *restrict folds, ups_strip strip,
                               uint64_t inner, ups_range rows) {
-  for (uint64_t row = rows.first; row < rows.end; row++)
+  uint64_t row = rows.first;
+  for (; row + UPS_ROWS_AT_ONCE <= rows.end; row += UPS_ROWS_AT_ONCE)
+    for (uint64_t c = 0; c < strip.width; c++) {
+      ups_item fold = folds[c];
+#pragma GCC unroll 4
+      for (int k = 0; k < UPS_ROWS_AT_ONCE; k++)
+        fold = ups_op(a, fold, ups_input(a, strip.item + (row + k) * inner + c));
+      folds[c] = fold;
+    }
+  for (; row < rows.end; row++)
     for (uint64_t c = 0; c < strip.width; c++)
       folds[c] = ups_op(a, folds[c], ups_input(a, strip.item + row * inner + c));
 }

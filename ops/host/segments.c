@@ -6,6 +6,7 @@ enum { UPS_HUGE_SEGMENT = 32 * UPS_BLOCK_ITEMS, UPS_MAX_GROUP = 1024 };
 
 typedef struct ups_segments_job {
   uint64_t length, segments, group;
+  ups_item empty; // also the init, read before any total can overwrite it
   _Atomic bool has_huge;
 } ups_segments_job;
 
@@ -26,6 +27,10 @@ UPS_FN ups_range ups_segment_at(const ups_args *a, uint64_t length, uint64_t ind
 
 UPS_FN bool ups_is_huge(ups_range segment) { return segment.end - segment.first >= UPS_HUGE_SEGMENT; }
 
+UPS_FN void ups_write_segment(const ups_args *a, const ups_segments_job *job, uint64_t index, ups_item fold) {
+  ups_total(a, index, UPS_HAS_INIT ? ups_op(a, job->empty, fold) : fold);
+}
+
 static void ups_reduce_group(const void *restrict a, void *data, uint64_t task, uint32_t worker) {
   ups_segments_job *job = data;
   const uint64_t length = job->length;
@@ -35,9 +40,9 @@ static void ups_reduce_group(const void *restrict a, void *data, uint64_t task, 
     if (ups_is_huge(segment))
       job->has_huge = true;
     else if (segment.first == segment.end)
-      ups_total(a, index, ups_empty(a, 0));
+      ups_total(a, index, job->empty);
     else
-      ups_total(a, index, ups_after_init(a, 0, ups_fold(a, segment)));
+      ups_write_segment(a, job, index, ups_fold(a, segment));
   }
 }
 
@@ -57,13 +62,15 @@ UPS_FN ups_item ups_fold_huge(const ups_host_launch *launch, const ups_args *a, 
 
 static void ups_reduce_segments(const ups_host_launch *launch, const void *a) {
   const uint64_t length = ups_run_length(launch, a), segments = launch->segments;
+  if (!segments) return;
   const uint32_t workers = ups_workers_for(launch, length > segments ? length : segments);
-  ups_segments_job job = {length, segments, ups_within(segments / (16 * workers), UPS_MAX_GROUP)};
+  ups_segments_job job = {length, segments, ups_within(segments / (16 * workers), UPS_MAX_GROUP),
+                          ups_empty(a, 0)};
   launch->run_batch(&(ups_batch){ups_reduce_group, a, &job, ups_divide_up(segments, job.group), workers});
   if (!job.has_huge) return;
   for (uint64_t index = 0; index < segments; index++) {
     const ups_range segment = ups_segment_at(a, length, index);
-    if (ups_is_huge(segment)) ups_total(a, index, ups_after_init(a, 0, ups_fold_huge(launch, a, segment)));
+    if (ups_is_huge(segment)) ups_write_segment(a, &job, index, ups_fold_huge(launch, a, segment));
   }
 }
 
