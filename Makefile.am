@@ -15,6 +15,10 @@ core_sources = \
 	lib/cuda/gpu.h \
 	lib/cuda/kernel.c \
 	lib/cuda/link.c \
+	lib/cuda/probe.c \
+	lib/cuda/probe.h \
+	lib/cuda/probe_ptx.c \
+	lib/cuda/probe_ptx.h \
 	lib/cuda/scratch.c \
 	lib/cuda/tools.c \
 	lib/cuda/tools.h \
@@ -65,9 +69,18 @@ core_sources = \
 	lib/plan/algorithms.c \
 	lib/plan/bind.c \
 	lib/plan/bind.h \
+	lib/plan/blob.c \
+	lib/plan/blob.h \
+	lib/plan/cache_folder.c \
+	lib/plan/cache_folder.h \
 	lib/plan/callback.c \
 	lib/plan/context.c \
 	lib/plan/context.h \
+	lib/plan/description.h \
+	lib/plan/description_read.c \
+	lib/plan/description_write.c \
+	lib/plan/disk_cache.c \
+	lib/plan/disk_cache.h \
 	lib/plan/emit.h \
 	lib/plan/emit_builtin.c \
 	lib/plan/emit_iter.c \
@@ -83,14 +96,22 @@ core_sources = \
 	lib/plan/emit_type.c \
 	lib/plan/generate.c \
 	lib/plan/generate.h \
+	lib/plan/late_link.c \
+	lib/plan/memory_cache.c \
+	lib/plan/memory_cache.h \
 	lib/plan/overlap.c \
 	lib/plan/plan.c \
 	lib/plan/program.c \
 	lib/plan/program.h \
 	lib/plan/run.c \
+	lib/plan/saved.c \
 	lib/plan/slots.h \
 	lib/plan/stock.c \
 	lib/plan/stock.h \
+	lib/plan/trace.c \
+	lib/plan/trace.h \
+	lib/plan/wire.c \
+	lib/plan/wire.h \
 	lib/text.c \
 	lib/text.h
 
@@ -261,7 +282,7 @@ CLEANFILES = lib/embedded.c tests/emulator/device_files.c installed-demo $(tier_
 clean-local:
 	rm -rf tests/emulator/kernels
 
-EXTRA_DIST = LICENSE bench lib/upsweep.sym ops scripts tests/demo.sh tests/emulator/device tests/exports.sh \
-	tests/fuzz tests/run-tier
+EXTRA_DIST = LICENSE bench docs lib/upsweep.sym ops scripts tests/demo.sh tests/emulator/device \
+	tests/exports.sh tests/fuzz tests/run-tier
 dist-hook:
 	rm -rf $(distdir)/bench/__pycache__

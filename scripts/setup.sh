@@ -58,4 +58,4 @@ configure_build() {
     (cd build && ../configure --quiet CUDA_HOME="$CUDA_HOME")
 }
 
-make_in_build() { make -C build --no-print-directory -j "$(nproc)" "$@"; }
+make_in_build() { make -C build --silent -j "$(nproc)" "$@"; }
