@@ -1,4 +1,5 @@
 // NVRTC: from source to a cubin, or to LTO-IR if there is other code to link.
+#include "cuda/probe.h"
 #include "cuda/tools.h"
 #include "embedded.h"
 #include <stdio.h>
@@ -54,13 +55,13 @@ static ups_status run_nvrtc(const upsi_build *build) {
   list_options(build, architecture, &options);
   void *program = NULL;
   int result = options.failed ? UPSI_NVRTC_ERROR_OUT_OF_MEMORY
-                              : nvrtc->create(&program, build->unit->source, "plan.cu", count, texts, names);
+                              : nvrtc->create(&program, build->input.data, "plan.cu", count, texts, names);
   if (!result)
     result = nvrtc->compile(program, (int)(options.size / sizeof(char *)), (const char *const *)options.data);
   if (!result && needs_link(build->unit))
-    result = upsi_fetch(program, nvrtc->lto_ir_size, nvrtc->lto_ir, build->image);
+    result = upsi_fetch(program, nvrtc->lto_ir_size, nvrtc->lto_ir, build->output);
   else if (!result)
-    result = upsi_fetch(program, nvrtc->cubin_size, nvrtc->cubin, build->image);
+    result = upsi_fetch(program, nvrtc->cubin_size, nvrtc->cubin, build->output);
 
   ups_status status = UPS_OK;
   if (result) {
@@ -73,12 +74,22 @@ static ups_status run_nvrtc(const upsi_build *build) {
   if (program) nvrtc->destroy(&program);
   upsi_text_free(&options);
   upsi_text_free(&log);
-  return status;
+  return status ? status : upsi_text_status(build->output, build->error);
 }
 
 ups_status upsi_gpu_compile(upsi_device *device, const upsi_unit *unit, const char *architecture,
                             upsi_text *image, ups_error **error) {
-  const upsi_build build = {(upsi_gpu *)device, unit, architecture, image, error};
+  const upsi_build build = {
+      (upsi_gpu *)device, unit, architecture, {unit->source, strlen(unit->source)}, image, error, false};
   UPSI_TRY(upsi_gpu_open_nvrtc(build.gpu, error));
-  return upsi_with_large_stack(run_nvrtc, &build);
+  upsi_text probe_source = {0}, probe = {0};
+  upsi_probe_write(unit, &probe_source);
+  ups_status status = upsi_text_status(&probe_source, error);
+  if (!status)
+    status =
+        upsi_build_with_probe(run_nvrtc, &build, (ups_bytes){probe_source.data, probe_source.size}, &probe);
+  if (!status && needs_link(unit)) upsi_probe_attach(image, &probe);
+  upsi_text_free(&probe_source);
+  upsi_text_free(&probe);
+  return status;
 }
