@@ -1,6 +1,6 @@
 // The plan handle.
 #include "plan/context.h"
-#include "plan/program.h"
+#include "plan/trace.h"
 #include <stdlib.h>
 #include <string.h>
 
@@ -18,7 +18,9 @@ static ups_status wrap(upsi_program *program, upsi_origin origin, ups_plan **pla
 ups_status upsi_plan_complete(upsi_program *program, const upsi_text *unlinked, ups_plan **plan,
                               ups_error **error) {
   upsi_origin origin = UPSI_FROM_COMPILER;
+  upsi_trace_begin(UPSI_BUILDING, program->job.algorithm);
   const ups_status status = upsi_program_complete(program, unlinked, &origin, error);
+  upsi_trace_end();
   if (!status) return wrap(program, origin, plan, error);
   upsi_program_free(program);
   return status;

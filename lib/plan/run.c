@@ -1,4 +1,5 @@
 #include "plan/bind.h"
+#include "plan/trace.h"
 
 static ups_status require_kernel(const ups_plan *plan, ups_error **error) {
   UPSI_REQUIRE(plan);
@@ -59,6 +60,10 @@ ups_status ups_plan_run(const ups_plan *plan, uint64_t count, const ups_arg *arg
   UPSI_TRY(accept_scratch(program, &known, run, &scratch_size, error));
   UPSI_TRY(upsi_bind(program, args, &binding, error));
   UPSI_TRY(upsi_check_overlap(program, args, scratch_size, &binding, error));
-  if (binding.has_callbacks) return upsi_run_with_callbacks(program, args, &binding, error);
-  return program->device->backend->run(program->kernel, run, error);
+  upsi_trace_begin(UPSI_RUNNING, job->algorithm);
+  const ups_status status = binding.has_callbacks
+                                ? upsi_run_with_callbacks(program, args, &binding, error)
+                                : program->device->backend->run(program->kernel, run, error);
+  upsi_trace_end();
+  return status;
 }
