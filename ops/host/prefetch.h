@@ -17,7 +17,7 @@ UPS_FN void ups_prefetch_bytes(uintptr_t address, uint64_t size, int step) {
 }
 
 // Prefetches `count` items of one leaf, from `first`.
-#define UPS_PREFETCH_LEAF(type, pointer, origin, step)                                                       \
+#define UPS_PREFETCH_LEAF(type, pointer, origin, step, ...)                                                  \
   ups_prefetch_bytes((uintptr_t)(pointer) + ((origin) + (step)*first) * sizeof(type), count * sizeof(type),  \
                      step);
 
