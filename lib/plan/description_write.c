@@ -2,6 +2,9 @@
 #include "plan/description.h"
 #include <string.h>
 
+// Each use of a source operator is compiled apart, so a short description could ask for a huge source.
+enum { MOST_SOURCE_USED = 4 * UPSI_MAX_SOURCE };
+
 typedef struct node {
   const void *object;
   size_t offset, size;
@@ -13,6 +16,7 @@ typedef struct writer {
   upsi_text nodes;
   // The numbers of the parts of the nodes that are under way, innermost last.
   upsi_text parts;
+  size_t source_used;
   bool too_large;
 } writer;
 
@@ -87,6 +91,7 @@ static void note_address(writer *w, ups_function *function) {
 static uint32_t write_op(writer *w, const ups_op *op) {
   if (!op || w->too_large) return 0;
   if (op->form == UPSI_FUNCTION) note_address(w, op->function);
+  if (op->form == UPSI_SOURCE) w->source_used += op->code[0].size;
   const uint32_t known = find(w, op);
   if (known) return known;
   size_t bytes = w->out->size + op->compile_flags.size;
@@ -132,7 +137,10 @@ static uint32_t write_iter(writer *w, const ups_iter *iter) {
 ups_status upsi_description_write(const upsi_job *job, upsi_description *description, ups_error **error) {
   writer w = {description, &description->bytes, .too_large = false};
   const uint32_t accumulator = write_type(&w, job->accumulator);
-  for (upsi_role role = 0; role < UPSI_ROLES; role++)
+  // Unused roles at the end are left out, so that a new role does not change any description.
+  size_t roles = UPSI_ROLES;
+  while (roles && !job->op[roles - 1] && !job->iter[roles - 1]) roles--;
+  for (upsi_role role = 0; role < roles; role++)
     upsi_put32(&w.parts,
                upsi_role_is_op(role) ? write_op(&w, job->op[role]) : write_iter(&w, job->iter[role]));
   start(&w, 0, job->algorithm);
@@ -143,6 +151,9 @@ ups_status upsi_description_write(const upsi_job *job, upsi_description *descrip
   upsi_text_free(&w.nodes);
   upsi_text_free(&w.parts);
   if (failed) return upsi_no_memory(error);
+  if (w.source_used > MOST_SOURCE_USED)
+    return upsi_refuse(error,
+                       "the plan's source, counted at each use of an operator, is past the limit of 64 MiB");
   if (!w.too_large) return UPS_OK;
   return upsi_refuse(error, "the description is past the limit of 256 MiB, or of %d distinct parts",
                      UPSI_MAX_NODES);
