@@ -150,20 +150,28 @@ suite = \
 	tests/bad_operators \
 	tests/bad_runs \
 	tests/builtins \
+	tests/cache \
+	tests/cache_folder \
 	tests/callbacks \
 	tests/conversions \
 	tests/difference \
 	tests/huge \
 	tests/iterators \
 	tests/known_faults \
+	tests/late_link \
 	tests/missing_tools \
 	tests/operators \
 	tests/partition \
+	tests/profiler \
 	tests/reduce \
 	tests/reproducible \
+	tests/saved \
+	tests/saved_damage \
+	tests/saved_fixtures \
 	tests/scan \
 	tests/segmented_reduce \
 	tests/segmented_scan \
+	tests/signatures \
 	tests/source_language \
 	tests/source_text \
 	tests/source_types \
@@ -171,6 +179,7 @@ suite = \
 	tests/transform
 
 support_sources = \
+	tests/saved.h \
 	tests/source.h \
 	tests/support/backend.c \
 	tests/support/backend.h \
