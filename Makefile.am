@@ -292,6 +292,6 @@ clean-local:
 	rm -rf tests/emulator/kernels
 
 EXTRA_DIST = LICENSE bench docs lib/upsweep.sym ops scripts tests/demo.sh tests/emulator/device \
-	tests/exports.sh tests/fuzz tests/run-tier
+	tests/exports.sh tests/fixtures tests/fuzz tests/run-tier
 dist-hook:
 	rm -rf $(distdir)/bench/__pycache__
