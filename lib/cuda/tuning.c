@@ -107,7 +107,8 @@ static uint64_t strip_columns(const upsi_tuning *tuning, const upsi_shape *shape
   const size_t size = tuning->unit->item->size;
   const uint64_t kib_across = shape->outer * shape->inner / KIB * size;
   const bool is_ragged = shape->inner * size % 32;
-  const size_t bytes = kib_across >= KNOB("K_W1", 128)              ? (is_ragged ? 1024 : 512)
+  const size_t bytes = kib_across >= KNOB("K_W1", tuning->unit->job->algorithm == UPSI_REDUCE ? 32 : 128)
+                           ? (is_ragged ? 1024 : 512)
                        : is_ragged && kib_across >= KNOB("K_W2", 6) ? 512
                                                                     : KNOB("K_STRIP", 256);
   return least(most(4, bytes / size), tuning->threads);
@@ -118,7 +119,7 @@ static void choose_box(const upsi_tuning *tuning, const upsi_shape *shape, ups_l
   const uint64_t length = most(1, shape->length), inner = shape->inner;
   const uint64_t spread = shape->outer * inner * length / KNOB("K_SPREAD", SPREAD_BLOCKS);
   const uint64_t capacity = most(1, least(tuning->tile_bytes / size, most(spread, 4 * KIB / size)));
-  const uint64_t line = most(1, 128 / size), sector = most(1, 32 / size);
+  const uint64_t line = most(1, 128 / size), sector = inner * size % 32 ? 1 : most(1, 32 / size);
   const uint64_t strip = least(strip_columns(tuning, shape), capacity);
   uint64_t slabs = 1, rows = length, columns = inner;
   if (length * inner <= capacity) {
@@ -131,11 +132,11 @@ static void choose_box(const upsi_tuning *tuning, const upsi_shape *shape, ups_l
       columns = even_share(inner, strip, sector);
     rows = even_share(length, capacity / columns, columns % 4 ? 4 : 1);
   }
-  if (tuning->unit->job->algorithm == UPSI_REDUCE && columns < inner && length >= KNOB("K_DMIN", 16)) {
+  if (tuning->unit->job->algorithm == UPSI_REDUCE && columns < inner && length >= KNOB("K_DMIN", 8)) {
     box->is_direct = true;
     columns = even_share(inner, strip, sector);
     const uint64_t wanted =
-        shape->outer * divide_up(inner, columns) * length / (KNOB("K_DWAVES", 4) * RESIDENT_BLOCKS);
+        shape->outer * divide_up(inner, columns) * length / (KNOB("K_DWAVES", 2) * RESIDENT_BLOCKS);
     rows = even_share(length, least(most(wanted, capacity / columns), UINT16_MAX), 1);
   }
   box->slabs = (uint32_t)slabs;
@@ -150,7 +151,7 @@ static uint32_t look_back_bits(const upsi_tuning *tuning, uint64_t steps, uint64
   const uint64_t in_flight = least(steps, RESIDENT_BLOCKS / strips) * 4 / KNOB("K_HOPS", 16);
   uint32_t bits = 0;
   while (bits < 5 && 1U << 2 * bits < in_flight &&
-         (row_bytes << (bits + 2)) <= tuning->tile_bytes / KNOB("K_FETCH", 4))
+         (row_bytes << (bits + 2)) <= tuning->tile_bytes / KNOB("K_FETCH", 2))
     bits++;
   return bits;
 }
@@ -168,6 +169,12 @@ static void cut_lanes(const upsi_tuning *tuning, const upsi_shape *shape, upsi_g
   l->bands = (uint32_t)divide_up(l->rows, l->band_rows);
   l->steps = (uint32_t)steps;
   l->strips = (uint32_t)strips;
+  const uint64_t one = (uint64_t)1 << 63;
+  l->by_slabs = divide_up(one, l->slabs);
+  l->by_columns = divide_up(one, l->columns);
+  l->by_band_rows = divide_up(one, l->band_rows);
+  l->by_steps = divide_up(one, steps);
+  l->by_strips = divide_up(one, strips);
   l->ahead = blocks_ahead(tuning, (size_t)l->slabs * l->rows * l->columns);
   geometry->blocks[0] = divide_up(shape->outer, l->slabs) * steps * strips;
 
@@ -216,7 +223,7 @@ static const struct row {
     {"lanes", 32, 256, 32, 2048, cut_lanes},
     {"lanes", 128, 64, 32, 2048, cut_lanes},
     {"lanes", UPSI_MAX_ITEM, 32, 16, 2048, cut_lanes},
-    {"segments", 128, 128, 15, 0, cut_segments},
+    {"segments", 128, 128, 23, 0, cut_segments},
     {"segments", UPSI_MAX_ITEM, 32, 15, 0, cut_segments},
     {"partition", 2, 256, 31, 2048, cut_flat},
     {"partition", 32, 128, 39, 2048, cut_flat},
@@ -247,11 +254,9 @@ upsi_tuning upsi_tune(const upsi_unit *unit, const upsi_gpu_limits *limits) {
 
 void upsi_finish_gpu_source(const upsi_unit *unit, upsi_text *source) {
   const upsi_tuning tuning = upsi_tune(unit, NULL);
-  upsi_print(
-      source,
-      "constexpr u32 BATCH_BYTES = %zu, BLOCKS = %zu, UNROLL = %zu, DIRECT = %zu, SHORT_ITEMS = %zu;\n",
-      KNOB("K_BATCH", 128), KNOB("K_BLOCKS", 0), KNOB("K_UNROLL", 0), KNOB("K_DIRECT", 16),
-      KNOB("K_SHORT", 32));
+  upsi_print(source, "constexpr u32 BLOCKS = %zu, UNROLL = %zu, DIRECT = %zu, PRE = %zu, POLLS = %zu;\n",
+             KNOB("K_BLOCKS", tuning.cut == cut_flat || unit->item->size > 8 ? 0 : 6), KNOB("K_UNROLL", 0),
+             KNOB("K_DIRECT", 8), KNOB("K_PRE", 1), KNOB("K_POLLS", 2));
   upsi_print(source,
              "constexpr u32 THREADS = %zu, CHUNK = %zu, MOST_CHUNKS = %zu;\n#include \"cuda/%s.cu\"\n",
              tuning.threads, tuning.chunk, (size_t)most_chunks(&tuning), upsi_job_kernel(unit->job));

@@ -30,16 +30,17 @@ static upsi_name shouted(upsi_role role) {
   return name;
 }
 
-// Writes the index in the leaf's memory of item `index`, and returns the step from one item to the next.
-static int write_leaf_index(upsi_emitter *e, const upsi_slot *slot, const char *index) {
-  if (!slot->reversed_by) {
-    upsi_print(&e->body, "%s", index);
-    return 1;
+static int leaf_step(const upsi_emitter *e, const upsi_slot *slot) {
+  return slot->reversed_by ? -leaf_step(e, &e->out->slots.slot[slot->reversed_by]) : 1;
+}
+
+// Writes where in the leaf's memory item `index` is.
+static void write_leaf_index(upsi_emitter *e, const upsi_slot *slot, const char *index) {
+  if (slot->reversed_by) {
+    upsi_print(&e->body, "((a)->s%zu - 1 - ", slot->reversed_by);
+    write_leaf_index(e, &e->out->slots.slot[slot->reversed_by], index);
   }
-  upsi_print(&e->body, "((a)->s%zu - 1 - ", slot->reversed_by);
-  const int step = -write_leaf_index(e, &e->out->slots.slot[slot->reversed_by], index);
-  upsi_print(&e->body, ")");
-  return step;
+  upsi_print(&e->body, "%s", slot->reversed_by ? ")" : index);
 }
 
 // Writes `T ups_<name><suffix>(a, i[, value]`, leaving the parameters open.
@@ -66,8 +67,9 @@ static void finish_port(upsi_emitter *e, upsi_role role, const ups_type *type, c
   for (size_t i = access->first_slot; i < access->end_slot; i++) {
     if (!upsi_slot_is_leaf(&slots[i])) continue;
     upsi_print(&e->body, " X(%s, (a)->s%zu, ", slots[i].type->c_name, i);
-    const int step = write_leaf_index(e, &slots[i], "0");
-    upsi_print(&e->body, ", %d)", step);
+    write_leaf_index(e, &slots[i], "0");
+    upsi_print(&e->body, ", %d, %d)", leaf_step(e, &slots[i]),
+               role == UPSI_MASK && e->out->unit.job->iter[UPSI_KEYS]);
     if (role == UPSI_INPUT || role == UPSI_MASK) e->out->unit.input_bytes += slots[i].type->size;
   }
   upsi_print(&e->body, "\n");
@@ -125,7 +127,12 @@ static ups_status write_keys(upsi_emitter *e, const upsi_job *job) {
   UPSI_TRY(upsi_emit_op(e, signature, &apply));
   open_port(e, UPSI_MASK, flag, "_at");
   upsi_emit_leaves(e, &keys, true);
-  upsi_print(&e->body, ") { return !i || !%s(a, ups_keys(a, i - 1), ups_keys_at(a, i", apply.text);
+  upsi_print(&e->body, ") { return !i || !%s(a, ups_keys_at(a, i - 1", apply.text);
+  for (size_t i = keys.first_slot; i < keys.end_slot; i++) {
+    const upsi_slot *slot = &e->out->slots.slot[i];
+    if (upsi_slot_is_leaf(slot)) upsi_print(&e->body, ", l%zu - (%d)", i, leaf_step(e, slot));
+  }
+  upsi_print(&e->body, "), ups_keys_at(a, i");
   upsi_emit_leaves(e, &keys, false);
   upsi_print(&e->body, ")); }\n");
   finish_port(e, UPSI_MASK, flag, &keys);

@@ -28,50 +28,50 @@ struct board {
     for (u32 i = 0; i < w.count; i += 2) store_relaxed_pair(base + at + i, tagged(i), tagged(i + 1));
   }
 
-  // Whether the value is there yet.
-  template <class V> bool poll(u64 at, words<V> &w) const {
-    constexpr u32 unrolled = words<V>::unrolled;
-    bool ready = true;
-#pragma unroll unrolled
-    for (u32 i = 0; i < w.count; i += 2) {
-      u64 seen[2];
-      if (w.count == 1)
-        seen[0] = load_relaxed(base + at);
-      else
-        load_relaxed_pair(base + at + i, seen);
-      for (u32 k = 0; k < 2 && i + k < w.count; k++) {
-        w.word[i + k] = (u32)seen[k];
-        ready &= seen[k] >> 32 == epoch;
-      }
+  // A value's words as they were found, current or not.
+  template <class V> struct reading {
+    u64 word[value_words<V>];
+
+    V value() const {
+      words<V> w;
+      for (u32 i = 0; i < w.count; i++) w.word[i] = (u32)word[i];
+      return w.value();
     }
-    return ready;
+  };
+
+  template <class V> reading<V> read(u64 at) const {
+    reading<V> seen;
+    constexpr u32 unrolled = words<V>::unrolled;
+    if constexpr (value_words<V> == 1)
+      seen.word[0] = load_relaxed(base + at);
+    else
+#pragma unroll unrolled
+      for (u32 i = 0; i < value_words<V>; i += 2) load_relaxed_pair(base + at + i, seen.word + i);
+    return seen;
   }
 
-  template <class V> V await(u64 at) const {
-    words<V> w;
-    while (!poll(at, w)) continue;
-    if (ordered) fence();
-    return w.value();
+  template <class V> bool is_current(const reading<V> &seen) const {
+    bool current = true;
+    for (u32 i = 0; i < words<V>::count; i++) current &= seen.word[i] >> 32 == epoch;
+    return current;
   }
 
   // For a whole warp, which stays together: lanes that left a loop one by one would make the shuffles after
-  // it many times slower. Lanes that do not wait get `otherwise`.
-  template <class V> V await_together(bool waits, u64 at, const V &otherwise) const {
-    auto w = words<V>::of(otherwise);
-    do
-      if (waits) waits = !poll(at, w);
-    while (ballot(waits));
+  // it many times slower. Lanes that do not wait get `value` back.
+  template <class V> V await(bool waits, u64 at, V value) const {
+    do {
+      if (!waits) continue;
+      const reading<V> seen = read<V>(at);
+      value = seen.value();
+      waits = !is_current(seen);
+    } while (ballot(waits));
     if (ordered) fence();
-    return w.value();
+    return value;
   }
 
   // These two are for what an earlier launch of the same run may have published.
   bool is_published(u64 at) const { return base[at] >> 32 == epoch; }
-  template <class V> V collect(u64 at) const {
-    words<V> w;
-    for (u32 i = 0; i < w.count; i++) w.word[i] = (u32)base[at + i];
-    return w.value();
-  }
+  template <class V> V collect(u64 at) const { return ((const reading<V> *)(base + at))->value(); }
 };
 
 // Where a tile stands among those before it. Tiles form groups of 2^bits, and groups form blocks of 2^bits.

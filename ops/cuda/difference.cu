@@ -17,11 +17,10 @@ UPS_FN void run_block(const ups_launch &launch, arguments a) {
   // The thread's items from `from` up to `to` have a neighbour; `edge` is the one that another thread owns.
   const u32 from = !UPS_RIGHT && t.index == 0 && threadIdx.x == 0;
   const u32 to = t.thread_items - (UPS_RIGHT && t.holds_last_item());
-  item edge{};
+  const bool has_edge = UPS_RIGHT ? to == t.per_thread : to && !from;
+  item edge = b.await(has_edge && threadIdx.x == taker, (blockIdx.x - 1) * stride, item{});
   sync_block();
-  if (UPS_RIGHT ? to == t.per_thread : to && !from)
-    edge = threadIdx.x == taker ? b.await<item>((blockIdx.x - 1) * stride)
-                                : mine[UPS_RIGHT ? (int)t.per_thread : -1];
+  if (has_edge && threadIdx.x != taker) edge = mine[UPS_RIGHT ? (int)t.per_thread : -1];
   sync_block();
 
 #pragma unroll 1

@@ -62,7 +62,7 @@ UPS_FN void store_relaxed_pair(u64 *to, u64 first, u64 second) {
                "l"(second)
                : "memory");
 }
-UPS_FN void load_relaxed_pair(const u64 *from, u64 (&pair)[2]) {
+UPS_FN void load_relaxed_pair(const u64 *from, u64 *pair) {
   asm volatile("ld.relaxed.gpu.global.v2.u64 {%0, %1}, [%2];"
                : "=l"(pair[0]), "=l"(pair[1])
                : "l"(__cvta_generic_to_global(from))

@@ -7,6 +7,9 @@
 // among blocks, each of which takes a piece of UPS_PIECE_WINDOWS.
 enum { UPS_LONG_WINDOWS = 16, UPS_PIECE_WINDOWS = 32 };
 
+// 2^63 / d, rounded up, with which a kernel divides by d in three instructions.
+typedef uint64_t ups_reciprocal;
+
 typedef struct ups_launch {
   uint64_t outer, length, inner, segments;
   // Values that blocks pass to later blocks. A word counts only if its upper half is `epoch`.
@@ -20,6 +23,7 @@ typedef struct ups_launch {
   // lanes.cu. A tile is slabs x rows x columns, cut into `bands` of `band_rows` rows.
   uint32_t slabs, rows, columns, bands, band_rows, slab_pitch, row_pitch, steps, strips, look_back_bits,
       is_direct;
+  ups_reciprocal by_slabs, by_columns, by_band_rows, by_steps, by_strips;
 
   // segments.cu. A warp takes `group` segments. The board holds a word per group, then the marks.
   uint32_t phase, group;

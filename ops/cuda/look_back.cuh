@@ -41,7 +41,7 @@ template <class V> struct look_back {
 #pragma unroll 1
     for (u32 level = warp_index(); level < levels; level += WARPS) {
       const u32 count = self.count(level);
-      V x = b.await_together(lane_index() < count, self.source(level, count - lane_index()) * stride, own);
+      V x = b.await(lane_index() < count, self.source(level, count - lane_index()) * stride, own);
       const bool passes_on = level == 0 && rank == 1 && !t.is_last;
       x = warp_scan(x, count + passes_on, join);
       if (passes_on && lane_index() == count) b.publish(t.index * stride, x);

@@ -3,8 +3,8 @@
 #pragma once
 #include "cuda/warp.cuh"
 
-// Consecutive items, shared by one warp.
-struct span {
+// Consecutive items, shared by `Team` threads.
+template <u32 Team> struct team_span {
   static constexpr bool has_runs = false;
   static constexpr u32 runs = 1, pitch = 0, stage_pitch = 0;
   u64 first;
@@ -14,11 +14,13 @@ struct span {
     static constexpr u32 run = 0;
     u32 unit, width;
 
-    cursor(const span &, u32 units) : unit(lane_index()), width(units) {}
+    cursor(const team_span &, u32 units) : unit(threadIdx.x % Team), width(units) {}
     bool more() const { return unit < width; }
-    void next() { unit += 32; }
+    void next() { unit += Team; }
   };
 };
+
+typedef team_span<32> span;
 
 // Runs of consecutive items, shared by the whole block. Pitches are from the start of one run to the next.
 struct patch {
@@ -32,6 +34,7 @@ struct patch {
     u32 width, run, unit, run_step, unit_step, visited, all;
 
     cursor(const patch &p, u32 units) : width(units + !units), visited(threadIdx.x), all(units * p.runs) {
+
       run = threadIdx.x / width, unit = threadIdx.x % width;
       run_step = THREADS / width, unit_step = THREADS % width;
     }

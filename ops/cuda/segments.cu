@@ -9,6 +9,12 @@
 #include "cuda/board.cuh"
 #include "cuda/stage.cuh"
 
+constexpr u32 SHORT_ITEMS = 64; // a lane folds this many alone
+
+struct offsets {
+  int64_t begin, end;
+};
+
 struct range {
   u64 begin, end;
 };
@@ -32,10 +38,13 @@ struct worker {
   bool is_long(range r) const { return r.end - r.begin > (u64)UPS_LONG_WINDOWS * window; }
   u64 group_end(u64 group) const { return least<u64>(launch.segments, (group + 1) * launch.group); }
 
-  range segment(u64 index, u64 end_index) const {
-    if (index >= end_index) return {};
-    const u64 begin = ups_clamp(ups_begins(a, index), length), end = ups_clamp(ups_ends(a, index), length);
-    return {least(begin, end), end};
+  // Reading and cutting are apart, so that the wait for memory can be spent on other work.
+  offsets read(u64 index, u64 end_index) const {
+    return index < end_index ? offsets{ups_begins(a, index), ups_ends(a, index)} : offsets{};
+  }
+  range cut(offsets raw) const {
+    const u64 end = ups_clamp(raw.end, length);
+    return {ups_clamp(raw.begin, end), end};
   }
 
   void load(u64 first, u32 items) const {
@@ -111,17 +120,21 @@ struct worker {
   }
 
   void fold_group(u64 group) const {
-    const u64 end = group_end(group), horizon = ups_clamp(ups_ends(a, end - 1), length);
-    range staged{}, next = segment(group * launch.group + lane_index(), end);
-    for (u64 batch = group * launch.group; batch < end; batch += 32) {
-      const range mine = next;
-      next = segment(batch + 32 + lane_index(), end);
+    const u64 first = group * launch.group, end = group_end(group);
+    const int64_t horizon = ups_ends(a, end - 1);
+    if (lane_index() == 0)
+      prefetch_leaves(first, end - first UPS_BEGINS_LEAVES(LEAF, a) UPS_ENDS_LEAVES(LEAF, a));
+    range staged{};
+    offsets next = read(first + lane_index(), end);
+    for (u64 batch = first; batch < end; batch += 32) {
+      const range mine = cut(next);
+      next = read(batch + 32 + lane_index(), end);
       for (u32 longs = ballot(is_long(mine)); longs; longs &= longs - 1) {
         mark(shuffle(mine, lowest_bit(longs)));
         if (lane_index() == 0) marks.publish(group, 0u);
       }
       maybe<item> x{ups_empty(a, 0), UPS_HAS_INIT};
-      fold_short(is_long(mine) ? range{} : mine, x, staged, horizon);
+      fold_short(is_long(mine) ? range{} : mine, x, staged, ups_clamp(horizon, length));
       if (batch + lane_index() < end && !is_long(mine)) ups_total(a, batch + lane_index(), x.value);
     }
   }
@@ -168,7 +181,7 @@ struct worker {
            found &= found - 1) {
         const u64 group = base + lowest_bit(found) * warps, end = group_end(group);
         for (u64 batch = group * launch.group; batch < end; batch += 32) {
-          const range mine = segment(batch + lane_index(), end);
+          const range mine = cut(read(batch + lane_index(), end));
           for (u32 longs = ballot(is_long(mine)); longs; longs &= longs - 1)
             fold_long(batch + lowest_bit(longs), shuffle(mine, lowest_bit(longs)));
         }

@@ -44,7 +44,7 @@ template <class T, u32 N> struct pack {
 };
 
 // See "Wide access" in generated.md.
-template <class T, int Step> struct leaf {
+template <class T, int Step, bool Lags> struct leaf {
   static constexpr u32 size = sizeof(T);
   T *base;
   u64 origin;
@@ -52,11 +52,28 @@ template <class T, int Step> struct leaf {
   T *at(u64 i) const { return base + (int64_t)(Step > 0 ? origin + i : origin - i); }
   // Where the n items from i on start in memory.
   T *lowest(u64 i, u32 n) const { return at(Step > 0 ? i : i + n - 1); }
-  template <u32 N> using items = pack<T, N>;
-  template <u32 N> static T *pick(items<N> &p, u32 k) { return &p.item[Step > 0 ? k : N - 1 - k]; }
+  template <u32 N> bool fits(u64 i, u64 pitch) const { return pack<T, N>::fits(lowest(i, N), pitch); }
+
+  // N items in registers, in the order of memory, beside the one before them if the leaf lags.
+  template <u32 N> struct copy {
+    T item[N + Lags];
+
+    T *lowest() { return item + (Lags && Step > 0); }
+    T *at(u32 k) { return lowest() + (Step > 0 ? k : N - 1 - k); }
+    void read(const leaf &from, u64 i) {
+      const auto items = pack<T, N>::read(from.lowest(i, N));
+      for (u32 k = 0; k < N; k++) lowest()[k] = items.item[k];
+      if (Lags && i) at(0)[-Step] = *from.at(i - 1);
+    }
+    void write(const leaf &to, u64 i) {
+      pack<T, N> items;
+      for (u32 k = 0; k < N; k++) items.item[k] = lowest()[k];
+      items.template write<true>(to.lowest(i, N));
+    }
+  };
 };
 // clang-format off
-#define LEAF(T, base, origin, step) , leaf<T, step>{base, origin}
+#define LEAF(T, base, origin, step, lags) , leaf<T, step, lags>{base, origin}
 // clang-format on
 
 // Enough items to give every leaf 16 bytes, if that takes no more than 64 bytes of any type.
@@ -100,7 +117,7 @@ template <bool Loads, class T, class Region> UPS_FN void move_plain(T *stage, T 
   const auto head = [&](u32 run) { return (u32) - ((u64)side(Loads, run) + margin) % 16 + margin; };
   const auto blocks = [&](u32 run) { return left_of<u32>(bytes, head(run) + margin, bytes) / 16; };
   const auto each_block = [&]<u32 Unrolled>(auto move) {
-    share<Unrolled>(r, r.runs == 1 ? blocks(0) : bytes / 16, [&](u32 run, u32 k) {
+    share<Unrolled>(r, Region::has_runs ? bytes / 16 : blocks(0), [&](u32 run, u32 k) {
       if (!Region::has_runs || k < blocks(run)) move(run, head(run) + 16 * k);
     });
   };
@@ -117,6 +134,8 @@ template <bool Loads, class T, class Region> UPS_FN void move_plain(T *stage, T 
   });
 }
 
+constexpr u32 BATCH_BYTES = 128; // what a thread asks for before it waits
+
 // Moves `Batch` packs per thread, with all the reads issued before the first is used.
 template <u32 Batch, bool Loads, u32 N, class T, class Region, class At, class... Leaf>
 UPS_FN void move_packs(T *stage, const Region &r, typename Region::cursor &c, At at, Leaf... leaves) {
@@ -124,19 +143,19 @@ UPS_FN void move_packs(T *stage, const Region &r, typename Region::cursor &c, At
   const u64 i = r.first + c.run * r.pitch + c.unit * N;
   const u32 place = c.run * r.stage_pitch + c.unit * N;
   c.next();
-  [&](typename Leaf::template items<N>... far) {
-    if (Loads && wanted) ((far = far.read(leaves.lowest(i, N))), ...);
+  [&](typename Leaf::template copy<N>... far) {
+    if (Loads && wanted) (far.read(leaves, i), ...);
     if constexpr (Batch > 1) move_packs<Batch - 1, Loads, N>(stage, r, c, at, leaves...);
     if (!wanted) return;
     pack<T, N> values;
     if (!Loads) values = values.read(stage + place);
 #pragma unroll
-    for (u32 k = 0; k < N; k++) at(i + k, values.item[k], Leaf::pick(far, k)...);
+    for (u32 k = 0; k < N; k++) at(i + k, values.item[k], far.at(k)...);
     if (Loads)
       values.write(stage + place);
     else
-      (far.template write<true>(leaves.lowest(i, N)), ...);
-  }(typename Leaf::template items<N>{}...);
+      (far.write(leaves, i), ...);
+  }(typename Leaf::template copy<N>{}...);
 }
 
 // `at` is ups_input_at or one of its kind, with the arguments bound.
@@ -147,8 +166,7 @@ UPS_FN void move_through(T *stage, const Region &r, At at, Leaf... leaves) {
   if constexpr (sizeof...(Leaf) > 0) {
     constexpr u32 bytes = N * (Leaf::size + ...), fitting = bytes < BATCH_BYTES ? BATCH_BYTES / bytes : 1;
     constexpr u32 most = !Loads ? 1 : N < 16 ? 8 : 4;
-    if (pack<T, N>::fits(stage, r.stage_pitch) &&
-        (Leaf::template items<N>::fits(leaves.lowest(r.first, N), r.pitch) && ...)) {
+    if (pack<T, N>::fits(stage, r.stage_pitch) && (leaves.template fits<N>(r.first, r.pitch) && ...)) {
       done = r.items / N * N;
 #pragma unroll 1
       for (typename Region::cursor c(r, done / N); c.more();)
@@ -187,9 +205,10 @@ STORER(output, OUTPUT)
 STORER(second_output, SECOND_OUTPUT)
 STORER(rest, REST)
 
-// Where to stage items from `first` on, within 16 bytes of `stage`, for the copy to go in whole blocks.
-template <class... Leaf> UPS_FN item *in_step_with(item *stage, u64 first, Leaf... leaves) {
-  return (item *)((u8 *)stage + (UPS_INPUT_IS_PLAIN ? ((u64)leaves.at(first) + ... + 0) % 16 : 0));
+// How far a plain input's item i is past a multiple of 16 bytes; 0 for any other input.
+UPS_FN u32 input_skew(arguments a, u64 i) {
+  const auto skew = [=](int, auto... leaves) { return ((u64)leaves.at(i) + ... + 0) % 16; };
+  return UPS_INPUT_IS_PLAIN ? skew(0 UPS_INPUT_LEAVES(LEAF, a)) : 0;
 }
 
 template <class... Leaf> UPS_FN void prefetch_leaves(u64 first, u32 items, Leaf... leaves) {

@@ -43,7 +43,8 @@ struct tile {
   // Stages the warp's part. The mask is read `mask_shift` items further on in memory.
   void load(const ups_launch &launch, arguments a, u32 prefetched_tile, u32 mask_shift = 0) const {
     const u64 ahead = (u64)prefetched_tile * capacity();
-    if (threadIdx.x == 0 && ahead + capacity() <= total)
+    // Skewed input arrives slowly enough that prefetching only crowds L2.
+    if (threadIdx.x == 0 && ahead + capacity() <= total && !input_skew(a, in_memory(ahead, capacity())))
       prefetch_inputs(a, in_memory(ahead, capacity()), capacity());
     if (!warp_items) return;
     span part = warp_span();

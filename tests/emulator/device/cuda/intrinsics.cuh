@@ -55,7 +55,7 @@ UPS_FN void store_relaxed_pair(u64 *to, u64 first, u64 second) {
   store_relaxed(to, first);
   store_relaxed(to + 1, second);
 }
-UPS_FN void load_relaxed_pair(const u64 *from, u64 (&pair)[2]) {
+UPS_FN void load_relaxed_pair(const u64 *from, u64 *pair) {
   if ((u64)from % 16) __builtin_trap();
   for (int i = 0; i < 2; i++) pair[i] = load_relaxed(from + i);
 }
