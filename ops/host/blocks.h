@@ -11,9 +11,9 @@
 
 enum {
   // A block and its copy stay in the level 2 cache. A power of two would put its parts in the same sets.
-  UPS_BLOCK_ITEMS = UPS_WORK_IN(65 << 10),
+  UPS_BLOCK_ITEMS = UPS_WORK_IN(129 << 10),
   // Less work than this does not repay waking a thread.
-  UPS_WORKER_ITEMS = 4 * UPS_BLOCK_ITEMS,
+  UPS_WORKER_ITEMS = 2 * UPS_BLOCK_ITEMS,
   // Work that need not stay in cache is cut into at most this many pieces.
   UPS_MAX_PIECES = 256
 };

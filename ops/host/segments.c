@@ -2,7 +2,7 @@
 // at a time. How a segment is folded depends on its length alone.
 #include "host/fold.h"
 
-enum { UPS_HUGE_SEGMENT = 32 * UPS_BLOCK_ITEMS, UPS_MAX_GROUP = 1024 };
+enum { UPS_HUGE_SEGMENT = 16 * UPS_BLOCK_ITEMS, UPS_MAX_GROUP = 1024 };
 
 typedef struct ups_segments_job {
   uint64_t length, segments, group;
