@@ -136,10 +136,16 @@ static void handwritten_ptx(void) {
       "done:\n  .loc 1 2 1\n  st.param.b64 [out], 0;\n  ret;\n}\n";
   expect_fit(MAP_WORD_BY_POINTER, code_op(UPS_PTX, text_bytes(ptx), "f", options_for(MAP_WORD_BY_POINTER)));
 
+  tap_begin("PTX that is too new says so");
+  ups_plan *linked = NULL;
+  const ups_op *future = code_op(UPS_PTX, text_bytes(joined(".version 99.0", strchr(ptx, '\n'))), "f",
+                                 options_for(MAP_WORD_BY_POINTER));
+  refused(ups_plan_link(plan_for(MAP_WORD_BY_POINTER), future, &linked, &error), UPS_ERROR_LINK,
+          ".version 99.0");
+
   tap_begin("PTX that is cut short is an error of the linker");
   for (size_t size = (size_t)(strstr(ptx, ".visible") - ptx); size < strlen(ptx) - 2;
        size += 1 + random_below(120)) {
-    ups_plan *linked = NULL;
     const ups_op *op = code_op(UPS_PTX, (ups_bytes){ptx, size}, "f", options_for(MAP_WORD_BY_POINTER));
     refused(ups_plan_link(plan_for(MAP_WORD_BY_POINTER), op, &linked, &error), UPS_ERROR_LINK, "");
   }

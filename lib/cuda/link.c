@@ -82,7 +82,13 @@ static ups_status explain(const upsi_build *build, int result, const char *log) 
   char what[512];
   (void)snprintf(what, sizeof what, "nvJitLink (%.400s) could not link the plan",
                  build->gpu->linker_path.data);
-  return upsi_fail_with_log(build->error, UPS_ERROR_LINK, result, log, what);
+  // The assembler's complaint says more than the linker's own line about it.
+  const char *cause = strstr(log, "; error ");
+  if (!cause) cause = strstr(log, " fatal ");
+  if (!cause) return upsi_fail_with_log(build->error, UPS_ERROR_LINK, result, log, what);
+  while (cause > log && cause[-1] != '\n') cause--;
+  upsi_error_set(build->error, result, log, "%s: %.*s", what, (int)strcspn(cause, "\n"), cause);
+  return UPS_ERROR_LINK;
 }
 
 static ups_status run_linker(const upsi_build *build) {

@@ -56,20 +56,21 @@ static ups_status check_pointer(const upsi_signature *call, size_t position, con
   return UPS_OK;
 }
 
-static ups_status check_parameter(const upsi_signature *call, size_t index, upsi_ptx_parameter parameter,
-                                  upsi_span body, ups_error **error) {
-  const ups_op *op = call->op;
-  const bool is_state = op->state && !index;
-  const size_t argument = index - (op->state != NULL);
-  const bool is_result = !is_state && argument == call->argument_count;
-  const ups_type *type = is_state ? op->state : is_result ? call->result : call->arguments[argument];
-  const bool is_pointer = is_state || op->convention == UPS_BY_POINTER;
+typedef enum purpose { STATE, ARGUMENT, RESULT } purpose;
+
+// Takes the function's next parameter, which is to be given `type` or its address.
+static ups_status check_parameter(const upsi_signature *call, upsi_ptx_function *function, size_t position,
+                                  purpose what, const ups_type *type, ups_error **error) {
+  upsi_ptx_parameter parameter;
+  upsi_ptx_next_parameter(&function->parameters, &parameter);
+  const bool is_pointer = what == STATE || call->op->convention == UPS_BY_POINTER;
   const size_t size = is_pointer ? POINTER : type->size;
   if (parameter.size && in_words(parameter.size) != in_words(size))
-    return MISFIT(call, "parameter %zu has %zu bytes, and is given %s (%zu bytes)", index + 1, parameter.size,
+    return MISFIT(call, "parameter %zu has %zu bytes, and is given %s (%zu bytes)", position, parameter.size,
                   is_pointer ? "a pointer" : type->label, size);
   if (!is_pointer) return UPS_OK;
-  return check_pointer(call, index + 1, type, upsi_ptx_follow(body, parameter.name), is_result, error);
+  return check_pointer(call, position, type, upsi_ptx_follow(function->body, parameter.name), what == RESULT,
+                       error);
 }
 
 // A result that the kernel does not ask for is harmless, and numba gives one to every "void" function.
@@ -94,21 +95,24 @@ static ups_status check_function(const upsi_signature *call, upsi_ptx_function f
     return MISFIT(call, "it has %zu parameter%s, and is given %zu (%s%zu argument%s%s)", count,
                   count == 1 ? "" : "s", wanted, call->op->state ? "the state, " : "", call->argument_count,
                   call->argument_count == 1 ? "" : "s", stores_result ? ", the result" : "");
-  for (size_t i = 0; upsi_ptx_next_parameter(&function.parameters, &parameter); i++)
-    UPSI_TRY(check_parameter(call, i, parameter, function.body, error));
+  size_t position = 1;
+  if (call->op->state) UPSI_TRY(check_parameter(call, &function, position++, STATE, call->op->state, error));
+  for (size_t i = 0; i < call->argument_count; i++)
+    UPSI_TRY(check_parameter(call, &function, position++, ARGUMENT, call->arguments[i], error));
+  if (stores_result) UPSI_TRY(check_parameter(call, &function, position, RESULT, call->result, error));
   return check_result(call, function.result, error);
 }
 
 static ups_status check_in(const upsi_signature *call, const upsi_text *ptx, ups_error **error) {
   upsi_ptx_function function;
-  if (!ptx->size || !upsi_ptx_find((upsi_span){ptx->data, ptx->data + ptx->size}, call->op->name, &function))
-    return UPS_OK;
+  if (!upsi_ptx_find((upsi_span){ptx->data, ptx->data + ptx->size}, call->op->name, &function)) return UPS_OK;
   return check_function(call, function, error);
 }
 
 ups_status upsi_probe_check(const upsi_unit *unit, const upsi_text *linked, ups_error **error) {
-  for (const upsi_signature *call = unit->calls; call < unit->calls + unit->call_count; call++) {
-    if (call->op->form == UPS_LTO_IR) UPSI_TRY(check_in(call, linked, error));
+  for (size_t k = 0; k < unit->call_count; k++) {
+    const upsi_signature *call = &unit->calls[k];
+    if (call->op->form == UPS_LTO_IR && linked->size) UPSI_TRY(check_in(call, linked, error));
     for (size_t i = 0; call->op->form == UPS_PTX && i < call->op->code_count; i++)
       UPSI_TRY(check_in(call, &call->op->code[i], error));
   }
