@@ -1,0 +1,53 @@
+// The call path. Python prepares a launch once for each signature of arguments, and this code replays it.
+#ifndef UPSI_PYTHON_NATIVE_H
+#define UPSI_PYTHON_NATIVE_H
+#define Py_LIMITED_API 0x030B0000
+#include <Python.h>
+#include <stdbool.h>
+
+enum { UPSI_MAX_ARRAYS = 512, UPSI_MAX_KEY = 32768 };
+
+// Set by _native.configure.
+typedef struct upsi_hooks {
+  PyObject *readers;       // maps a type to (how, helper, extras)
+  PyObject *raise_error;   // (status, address of a ups_error)
+  PyObject *stream_handle; // (stream) -> int
+} upsi_hooks;
+extern upsi_hooks upsi_python;
+
+// The arrays of a call, each listed once and owned, in the order in which its arguments name them.
+typedef struct upsi_arrays {
+  Py_ssize_t count;
+  PyObject *object[UPSI_MAX_ARRAYS];
+  uintptr_t address[UPSI_MAX_ARRAYS];
+} upsi_arrays;
+
+// All that decides how a call is launched, which is everything about its arguments but their addresses.
+typedef struct upsi_call_key {
+  upsi_arrays arrays;
+  PyObject *pinned; // optional: a list that receives the objects whose identity is in the key
+  size_t size;
+  char key[UPSI_MAX_KEY];
+} upsi_call_key;
+
+// These return false, or NULL, with an exception set.
+
+// signature.c
+bool upsi_sign(upsi_call_key *signature, PyObject *argument);
+bool upsi_address(PyObject *array, uintptr_t *address);
+
+// arrays.c
+bool upsi_arrays_add(upsi_arrays *arrays, PyObject *array, uintptr_t address);
+PyObject *upsi_arrays_list(const upsi_arrays *arrays);
+void upsi_arrays_clear(upsi_arrays *arrays);
+
+// launch.c
+bool upsi_launch(PyObject *packed, PyObject *patches, const upsi_arrays *arrays, void *stream);
+
+// call.c
+PyObject *upsi_call(PyObject *module, PyObject *const *args, Py_ssize_t count);
+
+// dlpack.c
+PyObject *upsi_read_capsule(PyObject *module, PyObject *capsule);
+PyObject *upsi_can_exchange(PyObject *module, PyObject *capsule);
+#endif

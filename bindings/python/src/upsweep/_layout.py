@@ -1,0 +1,37 @@
+"""Arithmetic on shapes and strides, which are in bytes."""
+
+from __future__ import annotations
+
+from typing import TypeAlias
+
+Shape: TypeAlias = tuple[int, ...]
+
+
+def dense_strides(shape: Shape, item_size: int, fortran: bool = False) -> Shape:
+    strides = []
+    for extent in shape if fortran else reversed(shape):
+        strides.append(item_size)
+        item_size *= max(extent, 1)
+    return tuple(strides if fortran else reversed(strides))
+
+
+def collapse(shape: Shape, strides: Shape, item_size: int) -> list[tuple[int, int]]:
+    """The fewest (extent, stride) that visit the same items in the same order; none if they are adjacent."""
+    if 0 in shape:
+        return []
+    axes: list[tuple[int, int]] = []
+    for extent, stride in zip(shape, strides, strict=True):
+        if extent == 1:
+            continue
+        if axes and axes[-1][1] == extent * stride:
+            extent *= axes.pop()[0]
+        axes.append((extent, stride))
+    return [] if len(axes) == 1 and axes[0][1] == item_size else axes
+
+
+def broadcast_strides(shape: Shape, strides: Shape, wanted: Shape) -> Shape | None:
+    """The strides that give an array the wanted shape by NumPy's rules, if any do."""
+    added = len(wanted) - len(shape)
+    if added < 0 or any(extent not in (1, goal) for extent, goal in zip(shape, wanted[added:], strict=True)):
+        return None
+    return (0,) * added + tuple(0 if e == 1 else stride for e, stride in zip(shape, strides, strict=True))

@@ -1,0 +1,100 @@
+"""What the package needs to know of an array library, and the answers for NumPy."""
+
+from __future__ import annotations
+
+import functools
+import operator
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from . import _core, _native, _types
+from ._layout import Shape
+from ._types import Type
+
+# How the extension reads an object. These match native/signature.c.
+BY_IDENTITY, BY_SUBSTITUTE, NUMPY_ARRAY, EXCHANGED_ARRAY, DESCRIBED_ARRAY = range(5)
+
+Allocator = Callable[[], Any]
+
+
+class Reader(NamedTuple):
+    """The helper is, by `how`:
+
+    BY_SUBSTITUTE    a function that returns what to read in the object's place
+    EXCHANGED_ARRAY  the capsule of DLPack's C exchange API
+    DESCRIBED_ARRAY  a function that returns the address, then all that `Library.inspect` depends on
+
+    Each of `extras` returns one more thing about an array that `Library.inspect` depends on.
+    """
+
+    how: int
+    helper: Any = None
+    extras: tuple[Callable[[Any], object], ...] = ()
+    library: Library | None = None
+
+
+class Facts(NamedTuple):
+    """An array, but for its address."""
+
+    type: Type
+    shape: Shape
+    strides: Shape
+    device: str | None  # None for a GPU that is not named
+    read_only: bool = False
+    stream: int | None = None  # that the array itself asks to be ordered with
+    needs_copy: bool = False  # its items are byte-swapped or not aligned
+
+
+class Library:
+    """The defaults suit a library whose arrays follow NumPy's ways."""
+
+    allocates_fortran_order = True
+    is_synchronous = False  # it cannot be told of work in flight, so a call has to wait
+    exchange: object = None  # a capsule that tells the current stream faster than `current_stream`
+
+    def reader(self) -> Reader:
+        raise NotImplementedError
+
+    def inspect(self, array: Any) -> Facts:
+        raise NotImplementedError
+
+    def allocator(self, item: Type, shape: Shape, fortran: bool, device: str) -> Allocator:
+        raise NotImplementedError
+
+    def current_stream(self, device: str) -> Callable[[], int] | None:
+        return None
+
+    def allocate_for(self, stream: int, device: str, allocator: Allocator) -> Any:
+        """An array that is first used on `stream`."""
+        return allocator()
+
+    def sum_type(self, item: Type, algorithm: str) -> Type:
+        """What the library's own sums and products of a bool or integer type give."""
+        return _types.UINT64 if item.storage.kind == "u" else _types.INT64
+
+
+def device_index(device: str) -> int:
+    return int(device.partition(":")[2] or 0)
+
+
+class NumPy(Library):
+    def reader(self) -> Reader:
+        return Reader(NUMPY_ARRAY, None, (operator.attrgetter("dtype"),), self)
+
+    def inspect(self, array: Any) -> Facts:
+        item = _types.from_numpy(array.dtype)
+        steps = [stride for extent, stride in zip(array.shape, array.strides, strict=True) if extent > 1]
+        alignment = _types.alignment(item)
+        needs_copy = any(number % alignment for number in (_native.address(array), *steps))
+        needs_copy |= array.dtype != _types.to_numpy(item)
+        return Facts(
+            item, array.shape, array.strides, _core.HOST, not array.flags.writeable, None, needs_copy
+        )
+
+    def allocator(self, item: Type, shape: Shape, fortran: bool, device: str) -> Allocator:
+        return functools.partial(np.empty, shape, _types.to_numpy(item), "F" if fortran else "C")
+
+
+NUMPY = NumPy()

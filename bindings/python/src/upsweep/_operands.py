@@ -1,0 +1,90 @@
+"""The arrays of one call: where they live, which are written, and which are still to be allocated."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+from . import _core
+from ._layout import Shape, dense_strides
+from ._library import NUMPY, Allocator, Facts, Library
+from ._protocols import CUDA_INTERFACE
+from ._readers import library_of
+from ._types import Type
+
+
+class View(NamedTuple):
+    """Items of the call's array number `array`, from `offset` bytes past its address."""
+
+    array: int
+    type: Type
+    shape: Shape
+    strides: Shape
+    offset: int = 0
+
+
+class Operands:
+    """Numbers the arrays as the extension does: the caller's, then the new ones."""
+
+    def __init__(self, arrays: list[Any], device: object) -> None:
+        self._numbers = {id(array): number for number, array in enumerate(arrays)}
+        self._libraries = [library_of(array) for array in arrays]
+        self._facts = {
+            number: library.inspect(array)
+            for number, (library, array) in enumerate(zip(self._libraries, arrays, strict=True))
+            if library
+        }
+        self.device = self._choose_device(device)
+        self.used: dict[int, tuple[Library, Facts]] = {}
+        self.written: set[int] = set()
+        self.allocators: list[Allocator] = []
+        self.has_callbacks = len(self._facts) < len(arrays)
+
+    def _choose_device(self, requested: object) -> str:
+        if requested is not None:
+            return _core.context(str(requested)).target
+        devices = [facts.device for facts in self._facts.values()]
+        if named := [device for device in devices if device not in (None, _core.HOST)]:
+            return str(named[0])
+        return _core.context("cuda" if None in devices else _core.HOST if devices else None).target
+
+    @property
+    def library(self) -> Library:
+        """That of the first array in use, which makes the results."""
+        for library, _ in self.used.values():
+            return library
+        return NUMPY if self.device == _core.HOST else CUDA_INTERFACE
+
+    def number(self, array: object) -> int:
+        return self._numbers[id(array)]
+
+    def facts(self, array: object) -> Facts:
+        return self._facts[self.number(array)]
+
+    def is_read_only(self, view: View) -> bool:
+        return view.array in self._facts and self._facts[view.array].read_only
+
+    def view(self, array: object, name: str) -> View:
+        library = library_of(array)
+        if not library:
+            raise TypeError(
+                f"{name} must be an array, an iterator or a tuple of them, not {type(array).__name__}"
+            )
+        number, facts = self.number(array), self.facts(array)
+        if facts.device != self.device and (facts.device or self.device == _core.HOST):
+            raise ValueError(
+                f"{name} is on the device {facts.device or 'cuda'}, and the job on {self.device}"
+            )
+        self.used[number] = library, facts
+        strides = dense_strides(facts.shape, facts.type.size) if facts.needs_copy else facts.strides
+        return View(number, facts.type, facts.shape, strides)
+
+    def write(self, view: View, name: str) -> None:
+        if self.is_read_only(view):
+            raise ValueError(f"{name} is read-only")
+        self.written.add(view.array)
+
+    def allocate(self, item: Type, shape: Shape, prefer_fortran: bool = False) -> View:
+        fortran = prefer_fortran and self.library.allocates_fortran_order
+        self.allocators.append(self.library.allocator(item, shape, fortran, self.device))
+        number = len(self._libraries) + len(self.allocators) - 1
+        return View(number, item, shape, dense_strides(shape, item.size, fortran))

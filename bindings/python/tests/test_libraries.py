@@ -1,0 +1,152 @@
+"""Each array library's arrays go in, and come back as the same kind."""
+
+import gc
+import weakref
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+import support
+from support import IS_EVEN, random
+
+import upsweep as us
+
+X = random((30, 70))
+STRIDED = support.libraries("torch-cpu", "torch-gpu", "cupy-gpu")
+
+
+def test_algorithms(library):
+    for _ in range(2):  # the second round replays the first
+        x = library.put(X)
+        library.check(us.scan(x, dtype="int32"), np.cumsum(X))
+        library.check(us.scan(x, axis=0, dtype="int32"), np.cumsum(X, 0))
+        library.check(us.reduce(x, "max"), X.max())
+        library.check(us.partition(x, IS_EVEN), (X[X % 2 == 0], X[X % 2 == 1]))
+        library.check(x, X)
+
+
+def test_empty_arrays(library):
+    x = library.put(np.zeros(0, np.int32))
+    library.check(us.scan(x, dtype="int32"), np.zeros(0))
+    library.check(us.reduce(x, "max", init=4), 4)
+    library.check(us.partition(library.put(np.array([1], np.int32)), IS_EVEN), (np.zeros(0), [1]))
+
+
+def test_results_do_not_share_memory(library):
+    results = [us.reduce(library.put(X + i), "max") for i in range(3)]
+    library.check(tuple(results), tuple(X.max() + i for i in range(3)))
+
+
+@pytest.mark.parametrize("dtype", [bool, np.uint8])
+def test_sums_widen_as_the_librarys_do(library, dtype):
+    x = library.put(np.ones(3, dtype))
+    own = x if hasattr(x, "cumsum") else library.get(x)
+    assert us.scan(x).dtype == own.cumsum(0).dtype
+    assert us.reduce(x).dtype == own.sum().dtype
+
+
+@pytest.mark.parametrize("name", STRIDED)
+def test_views(name):
+    library = support.library(name)
+    x = library.put(X)
+    for view in (lambda a: a.T, lambda a: a[1::2, 3:60:5]):
+        library.check(us.scan(view(x), axis=0, dtype="int32"), np.cumsum(view(X), 0))
+    us.scan(x[:, 0], out=x[:, 1])
+    library.check(x[:, 1], np.cumsum(X[:, 0]))
+
+
+@pytest.mark.parametrize("name", STRIDED[:2])
+def test_torch(name):
+    device = support.library(name).put(X).device
+    torch = pytest.importorskip("torch")
+    ones = torch.ones((), dtype=torch.bfloat16, device=device).expand(512)
+    assert torch.equal(us.reduce(ones), ones.sum())
+    x = torch.ones(3, device=device)
+    assert us.scan(x).tolist() == [1, 2, 3]
+    with pytest.raises(ValueError, match="requires grad"):
+        us.scan(x.requires_grad_())
+    z = torch.ones(3, dtype=torch.complex64, device=device)
+    for lazy in (z.conj(), z.conj().imag):
+        with pytest.raises(ValueError, match="resolve"):
+            us.scan(lazy)
+    with pytest.raises(TypeError, match="dense"):
+        us.scan(x.detach().to_sparse())
+
+
+@pytest.mark.parametrize("name", support.libraries("jax-cpu", "jax-gpu"))
+def test_jax_arrays_are_never_written_or_traced(name):
+    x = support.library(name).put(X)
+    with pytest.raises(ValueError, match="read-only"):
+        us.scan(x, out=x)
+    with pytest.raises(TypeError, match="traced"):
+        pytest.importorskip("jax").jit(us.scan)(x)
+
+
+class DLPackOnly:
+    def __init__(self, array):
+        self.array = array
+
+    def __dlpack__(self, **options):
+        return self.array.__dlpack__(**options)
+
+
+class OldDLPack(DLPackOnly):
+    def __dlpack__(self, stream=None):
+        return self.array.__dlpack__()
+
+
+@pytest.mark.parametrize("wrapper", [DLPackOnly, OldDLPack])
+def test_dlpack_alone(wrapper):
+    np.testing.assert_array_equal(us.scan(wrapper(X[::-2].T), axis=1), np.cumsum(X[::-2].T, 1))
+
+
+@pytest.mark.gpu
+def test_dlpack_alone_on_a_gpu():
+    x = support.library("cupy-gpu").put(X)[::-1]
+    np.testing.assert_array_equal(us.scan(DLPackOnly(x)).to_numpy(), np.cumsum(X[::-1]))
+
+
+class Interface:
+    """Has the CUDA array interface alone, with the given entries changed."""
+
+    def __init__(self, array, **changes):
+        self.array = array
+        self.__cuda_array_interface__ = array.__cuda_array_interface__ | changes
+
+
+@pytest.mark.gpu
+def test_cuda_array_interface_alone():
+    library = support.library("device-gpu")
+    x = library.put(X)
+    library.check(us.scan(Interface(x, shape=(70, 30), strides=(4, 280)), axis=1), np.cumsum(X.T, 1))
+    records = np.zeros(3, np.dtype([("a", "i1"), ("b", "i4")], align=True))
+    records["b"] = 2
+    assert us.scan(Interface(library.put(records))).to_numpy().tolist() == [(0, 2), (0, 4), (0, 6)]
+    with pytest.raises(ValueError, match="read-only"):
+        us.scan(x, out=Interface(x, data=(x.__cuda_array_interface__["data"][0], True)))
+    with pytest.raises(TypeError, match="masked"):
+        us.scan(Interface(x, mask=x))
+    with pytest.raises(ValueError, match="out is on the device host"):
+        us.scan(x, out=X.copy())
+
+
+def test_no_array_is_kept_alive():
+    x = X.copy()
+    references = [weakref.ref(x), weakref.ref(us.scan(x, "min")), weakref.ref(us.select(x, IS_EVEN).base)]
+    plan = us.plan(us.scan, x, out=x)
+    plan(x, out=x)
+    del x
+    gc.collect()
+    assert [reference() for reference in references] == [None] * 3
+
+
+def test_one_array_twice_is_not_two_arrays():
+    a, b = np.array([1, 2]), np.array([10, 20])
+    assert us.transform((a, a), "add").tolist() == [2, 4]
+    assert us.transform((a, b), "add").tolist() == [11, 22]
+
+
+def test_threads_with_more_shapes_than_are_remembered():
+    with ThreadPoolExecutor(4) as pool:
+        sums = list(pool.map(lambda size: int(us.reduce(X.ravel()[:size])), [*range(1500)] * 2))
+    assert sums == [0, *np.cumsum(X)[:1499]] * 2

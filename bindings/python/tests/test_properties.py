@@ -1,0 +1,105 @@
+"""Random arrays, in every layout, against NumPy and itertools."""
+
+import itertools
+
+import numpy as np
+import support
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra import numpy as hnp
+
+import upsweep as us
+
+
+@st.composite
+def views(draw, shape=None, dtype="i4", writable=False):
+    """Sliced, reversed, transposed, broadcast, byte-swapped, unaligned and empty arrays."""
+    shape = draw(hnp.array_shapes(min_dims=0, max_dims=3, min_side=0, max_side=5)) if shape is None else shape
+    dtype = np.dtype(dtype).newbyteorder(draw(st.sampled_from("===S")))
+    order = draw(st.permutations(range(len(shape))))
+    steps = [draw(st.sampled_from([1, 1, 1, -1, 2] + [0] * (not writable))) for _ in shape]
+    stored = [shape[axis] * abs(steps[axis]) if steps[axis] else 1 for axis in order]
+    values = support.random(stored, dtype, seed=draw(st.integers(0, 9)))
+    shift = draw(st.sampled_from([0, 0, 0, 1]))
+    base = np.frombuffer(bytearray(shift) + values.tobytes(), dtype, offset=shift).reshape(stored)
+    view = base.transpose(np.argsort(order))[(*(slice(None, None, step or 1) for step in steps), ...)]
+    return view if writable else np.broadcast_to(view, shape)
+
+
+def axes(x):
+    return st.sampled_from([None, *range(-x.ndim, x.ndim)])
+
+
+@given(views(), st.data())
+def test_scan(x, data):
+    axis = data.draw(axes(x))
+    np.testing.assert_array_equal(us.scan(x, axis=axis), np.cumsum(x, axis), strict=True)
+
+
+@given(views(), st.data())
+def test_reduce(x, data):
+    axis = data.draw(axes(x))
+    result = us.reduce(x, axis=axis)
+    assert isinstance(result, np.ndarray)
+    np.testing.assert_array_equal(result, np.sum(x, axis), strict=True)
+
+
+@given(st.data())
+def test_outputs_and_initial_values_in_any_layout(data):
+    x = support.random((3, 4)).T
+    axis = data.draw(st.sampled_from([0, 1]))
+    out, init = data.draw(views(x.shape, writable=True)), data.draw(views((x.shape[1 - axis],)))
+    assert us.scan(x, axis=axis, init=init, out=out) is out
+    np.testing.assert_array_equal(out, np.cumsum(x, axis) + np.expand_dims(init, axis))
+
+
+@given(views(writable=True))
+def test_in_place(x):
+    expected = np.diff(x.ravel(), prepend=0).reshape(x.shape)
+    us.adjacent_difference(x, out=x)
+    np.testing.assert_array_equal(x, expected)
+
+
+@given(views())
+def test_partition(x):
+    selected, rest = us.partition(x, support.IS_EVEN)
+    assert (selected.tolist(), rest.tolist()) == (x[x % 2 == 0].tolist(), x[x % 2 == 1].tolist())
+
+
+@given(st.sampled_from(["?", "i1", "u2", "u8", "f2", "f4", "c16"]), st.integers(0, 40))
+def test_result_types_are_numpys(dtype, size):
+    x = support.random(size, dtype, high=4)
+    np.testing.assert_array_equal(us.scan(x), np.cumsum(x), strict=True)
+
+
+@given(st.lists(st.tuples(st.integers(0, 2), *[st.integers(0, 2**32 - 1)] * 2)), st.booleans())
+def test_keyed_scan_of_a_noncommutative_operator(rows, reverse):
+    keys, a, b = np.array(rows, np.uint32).reshape(-1, 3).T.copy()
+    order = -1 if reverse else 1
+    runs = (run for _, run in itertools.groupby(rows[::order], lambda row: row[0]))
+    expected = [
+        step for run in runs for step in itertools.accumulate((row[1:] for row in run), support.compose)
+    ]
+    result = us.scan((a, b), support.COMPOSE, keys=keys, reverse=reverse)
+    assert list(zip(*result, strict=True)) == expected[::order]
+
+
+def test_fortran_order_is_worked_on_where_it_lies():
+    x = np.ones((2047, 5), np.float32, order="F")
+    result = us.scan(x, axis=0)
+    assert result.flags.f_contiguous
+    np.testing.assert_array_equal(result, np.cumsum(x, 0))
+
+
+def test_fortran_order_leaves_positions_alone():
+    x = np.asfortranarray(support.random((3, 4)))
+    _, positions = us.scan((x, us.iterators.counting()), "max", axis=0)
+    np.testing.assert_array_equal(positions, np.arange(12).reshape(3, 4))
+
+
+def test_bfloat16_init_rounds_as_ml_dtypes_does():
+    import ml_dtypes
+
+    empty = np.zeros(0, ml_dtypes.bfloat16)
+    for value in (0.1, 1 + 2**-8, 1 + 3 * 2**-8, -3e38, float("inf")):
+        assert us.reduce(empty, init=value) == ml_dtypes.bfloat16(value)
