@@ -1,0 +1,277 @@
+# Each algorithm has a `job`, a form with `!` that runs it, and a form that allocates the result.
+
+for f! in (:scan!, :reduce!, :select!, :partition!, :adjacent_difference!, :transform!, :for_each)
+    @eval function $f! end
+end
+
+function perform(f!::F, arguments::Vararg{Any,N}; context=nothing, stream=nothing, keywords...) where {F,N}
+    return execute(job(f!, arguments...; keywords...), context, stream)
+end
+
+"An array for a result, where the work on `inputs` is done."
+function new_result(::Type{T}, dims, keywords, inputs...) where {T}
+    given, arguments = get(keywords, :context, nothing), arguments_of(inputs...)
+    on_device = given !== nothing && !is_host(given) || any(map(x -> x isa Region{<:DeviceArray}, arguments))
+    return on_device ? DeviceArray{T}(undef, context_for(given, arguments), dims...) : Array{T}(undef, dims)
+end
+
+fetch_result(array::Array, keywords) = array
+fetch_result(array::DeviceArray, keywords) = Array(array; stream=get(keywords, :stream, nothing))
+
+# ---- Scan and reduce ----
+
+is_item(init) = isbits(init) && !(init isa Union{Sequence,AbstractRange})
+
+"The type that `op` works in: as asked, else as `accumulate` has it, else that of `output`."
+function fold_type(op::F, input, output, init, accumulator) where {F}
+    accumulator === nothing || return accumulator
+    op isa Op && return eltype(output)
+    first = init === nothing ? eltype(input) : is_item(init) ? typeof(init) : eltype(init)
+    return result_type(op, first, eltype(input))
+end
+
+function fold_type(op::F, input, keywords) where {F}
+    return fold_type(op, input, input, get(keywords, :init, nothing), get(keywords, :accumulator, nothing))
+end
+
+initial(::Type{R}, init) where {R} = init === nothing ? nothing : is_item(init) ? constant(convert(R, init)) : sequence(init)
+
+"The length along `dims`, and the core's shape."
+along(input, ::Nothing) = length(input), nothing
+
+function along(input, dims::Integer)
+    dims > 0 || throw(ArgumentError("dims must be a positive integer"))
+    product(keep) = prod(ntuple(axis -> keep(axis, dims) ? size(input)[axis] : 1, length(size(input))); init=1)
+    return product(==), (product(>), product(<))
+end
+
+function segment_keys(keys, same_key)
+    keys === nothing && return (; keys=nothing, same_key=nothing)
+    K = eltype(sequence(keys))
+    return (; keys=sequence(keys), same_key=operator(same_key, Bool, Tuple{K,K}))
+end
+
+function job(::typeof(scan!), op::F, to, from; dims=nothing, init=nothing, exclusive::Bool=false, reverse::Bool=false,
+             total=nothing, heads=nothing, keys=nothing, same_key=(==), accumulator=nothing, common...) where {F}
+    input, output = sequence(from), sequence(to)
+    common_size(input, output)
+    R = fold_type(op, input, output, init, accumulator)
+    n, shape = along(input, dims)
+    # Past the last dimension, accumulate copies.
+    start = dims !== nothing && dims > length(size(input)) && !exclusive ? nothing : initial(R, init)
+    roles = (; input, op=operator(op, R, Tuple{R,R}), output, init=start, total=optional(total), heads=optional(heads),
+             segment_keys(keys, same_key)...)
+    flags = exclusive * C.UPS_EXCLUSIVE | reverse * C.UPS_REVERSE | (shape !== nothing) * C.UPS_AXIS
+    return Job(C.ups_plan_new_scan, C.ups_scan_desc, roles, n, flags; accumulator=Val(R), shape, common...)
+end
+
+"""
+    scan(op, A; dims, init, exclusive=false, reverse=false, total, heads, keys, same_key)
+
+As `accumulate`, for an associative `op`. `init` may also be an array with an item for each lane, and `total`
+receives the last fold of each. A nonzero item of `heads`, or a change in `keys`, starts a segment.
+"""
+function scan(op::F, from; keywords...) where {F}
+    input = sequence(from)
+    return scan!(op, new_result(fold_type(op, input, keywords), size(input), keywords, input), input; keywords...)
+end
+
+reduced_size(input, ::Nothing, ::Nothing) = ()
+reduced_size(input, dims::Integer, ::Nothing) = ntuple(axis -> axis == dims ? 1 : size(input)[axis], length(size(input)))
+reduced_size(input, ::Nothing, offsets) = (max(length(sequence(offsets)) - 1, 0),)
+reduced_size(input, dims, offsets) = throw(ArgumentError("give an integer as dims, or offsets, or neither"))
+
+one_dim(dims) = dims isa Colon ? nothing : dims
+
+function job(::typeof(reduce!), op::F, to, from; dims=nothing, init=nothing, offsets=nothing, accumulator=nothing,
+             common...) where {F}
+    input, output = sequence(from), sequence(to)
+    wanted = prod(reduced_size(input, one_dim(dims), offsets))
+    if output.size !== nothing && length(output) != wanted
+        throw(DimensionMismatch("the output has $(length(output)) items, and the result $wanted"))
+    end
+    R = fold_type(op, input, output, init, accumulator)
+    n, lanes = along(input, one_dim(dims))
+    begins, ends = offsets === nothing ? (nothing, nothing) : from_zero.((offsets, permuted(offsets, counting(2))))
+    roles = (; input, op=operator(op, R, Tuple{R,R}), output, init=initial(R, init), begins, ends)
+    return Job(C.ups_plan_new_reduce, C.ups_reduce_desc, roles, n, (lanes !== nothing) * C.UPS_AXIS;
+               accumulator=Val(R), shape=offsets === nothing ? lanes : wanted, common...)
+end
+
+"""
+    Upsweep.reduce(op, A; dims, init, offsets)
+
+The fold of `A` from the left, for an associative `op`. With `dims` it is an array in which that dimension has
+length 1. With `offsets`, item `s` of the result is the fold of `A[offsets[s]:offsets[s+1]-1]`.
+"""
+function reduce(op::F, from; dims=nothing, offsets=nothing, keywords...) where {F}
+    input = sequence(from)
+    output = new_result(fold_type(op, input, keywords), reduced_size(input, one_dim(dims), offsets), keywords, input,
+                        optional(offsets))
+    reduce!(op, output, input; dims, offsets, keywords...)
+    return one_dim(dims) === nothing && offsets === nothing ? fetch_result(output, keywords)[] : output
+end
+
+# ---- Partition ----
+
+struct FirstOfRuns{K,F}
+    keys::K
+    same_key::F
+end
+
+"A condition that holds for the first item of each run of equal `keys`."
+first_of_runs(keys, same_key=(==)) = FirstOfRuns(keys, same_key)
+
+const Mask = Union{AbstractArray,Sequence,Base.Generator,Iterators.Reverse}
+
+"Whichever of the description's fields `predicate`, `mask` and `keys` a condition is."
+function condition_roles(condition::F, input) where {F}
+    mask = condition isa Mask ? sequence(condition) : nothing
+    keys = condition isa FirstOfRuns ? segment_keys(condition.keys, condition.same_key) : segment_keys(nothing, ==)
+    foreach(marks -> marks === nothing || common_size(input, marks), (mask, keys.keys))
+    predicate = condition isa Union{Mask,FirstOfRuns} ? nothing : operator(condition, Bool, Tuple{eltype(input)})
+    return (; predicate, mask, keys...)
+end
+
+function partition_job(condition, second, selected, second_selected, rest, from; counts=nothing,
+                       rest_backward::Bool=false, common...)
+    input = sequence(from)
+    (; predicate, mask, keys, same_key) = condition_roles(condition, input)
+    second_predicate = second === nothing ? nothing : operator(second, Bool, Tuple{eltype(input)})
+    outputs = map(optional, (; selected, second_selected, rest, counts))
+    roles = (; input, predicate, second_predicate, outputs..., mask, keys, same_key)
+    flags = rest_backward * C.UPS_REST_BACKWARD
+    return Job(C.ups_plan_new_partition, C.ups_partition_desc, roles, length(input), flags; common...)
+end
+
+job(::typeof(select!), condition, to, from; keywords...) = partition_job(condition, nothing, to, nothing, nothing, from; keywords...)
+
+function job(::typeof(partition!), condition, to::NTuple{2,Any}, from; keywords...)
+    return partition_job(condition, nothing, to[1], nothing, to[2], from; keywords...)
+end
+
+job(::typeof(partition!), first, second, to::NTuple{3,Any}, from; keywords...) = partition_job(first, second, to..., from; keywords...)
+
+"Runs a partition, and gives its `N` counts. If the caller has an array for them, there is no waiting."
+function counted(f!, ::Val{N}, arguments...; counts=nothing, context=nothing, stream=nothing, keywords...) where {N}
+    lengths = counts === nothing ? new_result(Int, (N,), (; context), job(f!, arguments...; keywords...)) : counts
+    perform(f!, arguments...; counts=lengths, context, stream, keywords...)
+    counts === nothing || return counts
+    known = fetch_result(lengths, (; stream))
+    return N == 1 ? known[1] : (known[1], known[2])
+end
+
+"""
+    select!(condition, B, A; counts, rest_backward=false)
+
+Writes the selected items to the start of `B`, which has room for all and may be `A`, and gives their number.
+With an array `counts` the number goes there, and nothing waits. `rest_backward` fills the end of `B` with the
+other items, backwards.
+"""
+select!(condition, to, from; keywords...) = counted(select!, Val(1), condition, to, from; keywords...)
+
+"""
+    partition!(condition, (selected, rest), A; counts)
+    partition!(first, second, (selected, second_selected, rest), A; counts)
+
+As [`select!`](@ref). Gives the length of each output but the last.
+"""
+partition!(condition, to, from; keywords...) = counted(partition!, Val(1), condition, to, from; keywords...)
+partition!(first, second, to, from; keywords...) = counted(partition!, Val(2), first, second, to, from; keywords...)
+
+function room_for(input, condition, context)
+    return new_result(eltype(input), (length(input),), (; context), input, condition_roles(condition, input)...)
+end
+
+shrink(array::Vector, n) = sizehint!(resize!(array, n), n)
+shrink(array::DeviceArray, n) = view(array, 1:n)
+
+"""
+    select(condition, A)
+
+The items for which a predicate holds, a mask is nonzero, or [`first_of_runs`](@ref) holds, in order.
+"""
+function select(condition, from; context=nothing, stream=nothing, fast_math=false)
+    input = sequence(from)
+    output = room_for(input, condition, context)
+    return shrink(output, select!(condition, output, input; context, stream, fast_math))
+end
+
+"""
+    partition(condition, A) -> (selected, rest)
+    partition(first, second, A) -> (selected, second_selected, rest)
+
+As [`select`](@ref), keeping the other items too. Of two predicates, the first that holds wins.
+"""
+partition(condition, from; keywords...) = partition_by((condition,), sequence(from); keywords...)
+partition(first, second, from; keywords...) = partition_by((first, second), sequence(from); keywords...)
+
+function partition_by(conditions::NTuple{N,Any}, input; context=nothing, stream=nothing, fast_math=false) where {N}
+    outputs = ntuple(_ -> room_for(input, conditions[1], context), Val(N + 1))
+    counts = partition!(conditions..., outputs, input; context, stream, fast_math)
+    return map(shrink, outputs, (counts..., length(input) - sum(counts)))
+end
+
+# ---- Difference and transform ----
+
+function job(::typeof(adjacent_difference!), op::F, to, from; side::Symbol=:left, accumulator=nothing, common...) where {F}
+    side in (:left, :right) || throw(ArgumentError("side must be :left or :right"))
+    input, output = sequence(from), sequence(to)
+    common_size(input, output)
+    R = fold_type(op, input, output, nothing, accumulator)
+    roles = (; input, op=operator(op, R, Tuple{R,R}), output)
+    return Job(C.ups_plan_new_difference, C.ups_difference_desc, roles, length(input), (side === :right) * C.UPS_RIGHT;
+               accumulator=Val(R), common...)
+end
+
+"""
+    adjacent_difference([op=-], A; side=:left)
+
+`op(A[i], A[i-1])`, with the first item copied. For `side=:right` it is `op(A[i], A[i+1])`, with the last copied.
+"""
+function adjacent_difference(op::F, from; keywords...) where {F}
+    input = sequence(from)
+    output = new_result(fold_type(op, input, keywords), size(input), keywords, input)
+    return adjacent_difference!(op, output, input; keywords...)
+end
+
+adjacent_difference(from; keywords...) = adjacent_difference(-, from; keywords...)
+
+function transform_job(op::F, output, inputs; common...) where {F}
+    dims = common_size(inputs..., (output === nothing ? () : (output,))...)
+    dims === nothing && throw(ArgumentError("no sequence has a length"))
+    apply = operator(op, output === nothing ? Nothing : eltype(output), Tuple{map(eltype, inputs)...})
+    return Job(C.ups_plan_new_transform, C.ups_transform_desc, (; inputs, op=apply, output), prod(dims), 0; common...)
+end
+
+function job(::typeof(transform!), op::F, to, from::Vararg{Any,N}; common...) where {F,N}
+    return transform_job(op, sequence(to), map(sequence, from); common...)
+end
+
+job(::typeof(for_each), op, from...; common...) = transform_job(op, nothing, map(sequence, from); common...)
+
+"""
+    Upsweep.transform(op, A...)
+
+As `map`. For an `Op` the items have the type of the last input's; `transform!` takes any.
+"""
+function transform(op::F, from::Vararg{Any,N}; keywords...) where {F,N}
+    whole = mapped(op, from...)
+    return transform!(op, new_result(eltype(whole), size(whole), keywords, whole), from...; keywords...)
+end
+
+"""
+    Upsweep.for_each(op, A...)
+
+Calls an operator with no result, in no set order.
+"""
+for_each(op::F, from::Vararg{Any,N}; keywords...) where {F,N} = perform(for_each, op, from...; keywords...)
+
+for f in (:scan, :reduce, :adjacent_difference, :transform)
+    f! = Symbol(f, :!)
+    text = "    $(f!)(op, B, A; keywords...)\n\nAs [`$f`](@ref), into `B`, which it returns."
+    @eval @doc $text function $f!(op::F, to, from::Vararg{Any,N}; keywords...) where {F,N}
+        perform($f!, op, to, from...; keywords...)
+        return to
+    end
+end

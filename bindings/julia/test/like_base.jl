@@ -1,0 +1,42 @@
+@testset "accumulate($op, $(summary(x)); $keywords)" for (op, x, keywords) in [
+    (+, Int8[100, 100, 100], (;)),
+    (+, Int8[100, 100, 100], (; init=0)),
+    (+, [true, true], (;)),
+    (+, [1, 2], (; init=0.5)),
+    (*, [1.0im, 2, 1im], (;)),
+    (max, [1, NaN, 2], (;)),
+    (xor, [true, true, false], (;)),
+    (+, Float16[1, 2, 3], (;)),
+    (+, [1 2; 3 4], (;)),
+    (+, [1 2; 3 4], (; dims=3, init=10)),
+    (+, zeros(0, 3), (; dims=2)),
+    (+, 5:8, (;)),
+    (+, 10:-3:0, (;)),
+    (+, [1, 0, 1] .> 0, (;)),
+    (+, view(reshape(collect(1:60), 3, 4, 5), 3:-2:1, :, 2:4), (; dims=2)),
+    (+, view([1, 2, 3, 4], 2:3), (;)),
+    (+, [1 2; 3 4]', (; dims=1)),
+    # These have methods of their own, which are not the core's part-by-part ones.
+    (max, [(1, 5), (2, 0), (0, 9)], (;)),
+    (*, [1 + 2im, 3im, 2], (;)),
+    (+, [1 // 2, 1 // 3, 1 // 6], (;)),
+    (+, Int128[typemax(Int64), 1, 1], (;)),
+    (min, ['b', 'c', 'a'], (;)),
+]
+    @test same(scan(op, x; keywords...), accumulate(op, x; keywords...))
+end
+
+@testset "the rest of Base's manners" begin
+    @test U.reduce(+, x^2 for x in 1:4) === 30
+    @test U.reduce(max, Int[]; init=-1) === -1
+    @test U.reduce(+, [1 2; 3 4]; dims=:) === 10
+    @test scan(+, [1 2; 3 4]; dims=1, init=[10, 20]) == [11 22; 14 26]
+    @test select(numbers .> 0, numbers) == filter(>(0), numbers)
+    @test U.transform(Step, 0x01:0x02, Iterators.repeated(7)) == [Step(1, 7), Step(2, 7)]
+    y = zeros(Int, 5)
+    scan!(+, view(y, 5:-2:1), 1:3)
+    @test y == [6, 0, 3, 0, 1]
+    @test (@inferred scan(+, [1, 2]; init=0.5)) == [1.5, 3.5]
+    @test (@inferred U.reduce(+, [1, 2])) == 3
+    @test (@inferred partition(isodd, [1, 2])) == ([1], [2])
+end
