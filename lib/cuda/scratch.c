@@ -1,6 +1,23 @@
 // Where a run's board comes from.
 #include "cuda/gpu.h"
 
+// Scratch may be freed only when its runs have ended. Their streams may be gone by then, freeing a pool's
+// memory does not wait, and waiting for the context would spoil any graph capture in progress. Freeing
+// ordinary memory waits and spoils nothing, so one byte of it is kept for that.
+ups_status upsi_scratch_open(upsi_gpu *gpu, ups_error **error) {
+  return upsi_gpu_alloc(&gpu->device, 1, false, &gpu->sentinel, error);
+}
+
+void upsi_scratch_close(upsi_gpu *gpu) {
+  upsi_gpu_visit visit;
+  if (!gpu->sentinel || upsi_gpu_enter_relaxed(gpu, &visit, NULL)) return;
+  gpu->driver.release((uintptr_t)gpu->sentinel);
+  for (size_t i = 0; i < gpu->stream_count; i++)
+    if (gpu->streams[i].memory) gpu->driver.release(gpu->streams[i].memory);
+  if (gpu->pool) gpu->driver.pool_destroy(gpu->pool);
+  upsi_gpu_leave_relaxed(gpu, &visit);
+}
+
 // A private pool, because the default one hands its memory back at every synchronisation.
 static int create_pool(upsi_gpu *gpu) {
   const upsi_pool_properties properties = {.allocation_type = UPSI_CU_MEM_ALLOCATION_TYPE_PINNED,
@@ -8,10 +25,14 @@ static int create_pool(upsi_gpu *gpu) {
                                            .location_id = gpu->ordinal};
   uint64_t kept_bytes = 64 << 20;
   void *pool = NULL;
-  const int result = gpu->driver.pool_create(&pool, &properties);
+  int result = gpu->driver.pool_create(&pool, &properties);
   if (result) return result;
-  gpu->pool = pool;
-  return gpu->driver.pool_set(pool, UPSI_CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &kept_bytes);
+  result = gpu->driver.pool_set(pool, UPSI_CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &kept_bytes);
+  if (result)
+    gpu->driver.pool_destroy(pool);
+  else
+    gpu->pool = pool;
+  return result;
 }
 
 // Frees `*memory`, if any, and puts `size` new bytes there, if any, in the order of the stream.
@@ -23,9 +44,9 @@ static ups_status replace(upsi_gpu *gpu, void *stream, uint64_t *memory, size_t 
   pthread_mutex_unlock(&gpu->lock);
   if (!result && *memory) result = gpu->driver.release_async(*memory, stream);
   uint64_t fresh = 0;
-  if (!result) *memory = 0;
   if (!result && size) result = gpu->driver.alloc_async(&fresh, size, gpu->pool, stream);
-  if (!result) *memory = fresh;
+  // Memory that the driver failed to free is forgotten too: a second try could free somebody else's.
+  *memory = result ? 0 : fresh;
   upsi_gpu_leave_relaxed(gpu, &visit);
   return upsi_gpu_check(gpu, result, "allocate scratch", error);
 }

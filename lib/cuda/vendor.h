@@ -18,7 +18,6 @@
   X(context_current, cuCtxGetCurrent, (void **)) \
   X(context_push, cuCtxPushCurrent_v2, (void *)) \
   X(context_pop, cuCtxPopCurrent_v2, (void **)) \
-  X(context_wait, cuCtxSynchronize, (void)) \
   X(module_load, cuModuleLoadData, (void **, const void *)) \
   X(module_unload, cuModuleUnload, (void *)) \
   X(module_function, cuModuleGetFunction, (void **, void *, const char *)) \

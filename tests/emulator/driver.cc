@@ -1,64 +1,52 @@
-// The device, its primary context and its streams.
+// The device and its contexts.
 #include "driver.h"
+#include "stream.h"
 #include "support.h"
 #include <cstdio>
 #include <mutex>
+#include <vector>
 
 using namespace emulator;
 
 namespace {
 
-struct Stream {
-  unsigned long long id;
+// Only the primary context can do work. Others are there to be current.
+struct Context {
+  unsigned retains;
 };
 
 std::mutex driver_lock;
 bool initialized;
-// Its address is the context's handle.
-struct {
-  unsigned retains;
-} primary;
-// With one context, a thread's stack of them is only a depth.
-thread_local unsigned context_depth;
-Handles<Stream> streams;
-unsigned long long last_stream_id;
+Context primary;
+Handles<Context> contexts;
+thread_local std::vector<void *> context_stack;
 
-Stream *find_stream(void *handle) {
-  constexpr uintptr_t STREAM_LEGACY = 1, STREAM_PER_THREAD = 2;
-  static Stream legacy{++last_stream_id};
-  thread_local Stream per_thread{++last_stream_id};
-  switch (reinterpret_cast<uintptr_t>(handle)) {
-  case 0:
-  case STREAM_LEGACY: return &legacy;
-  case STREAM_PER_THREAD: return &per_thread;
-  default: return streams.find(handle);
-  }
+void *current_context() { return context_stack.empty() ? nullptr : context_stack.back(); }
+
+Result checked_call(Needs needs, const std::function<Result()> &body) {
+  const std::lock_guard hold(driver_lock);
+  if (needs >= Needs::init && !initialized) return NOT_INITIALIZED;
+  if (needs >= Needs::context && (current_context() != &primary || !primary.retains)) return INVALID_CONTEXT;
+  const Result result = needs == Needs::no_capture ? check_unsafe_call() : SUCCESS;
+  return result ? result : body();
 }
+
+Result failure() { return static_cast<Result>(injected_failure(OUT_OF_MEMORY, UNKNOWN)); }
 
 Result device_call(int device, const std::function<Result()> &body) {
   return driver_call(Needs::init, [&] { return device == 0 ? body() : INVALID_DEVICE; });
 }
 
-Result stream_call(void *handle, const std::function<Result(Stream &)> &body) {
-  return driver_call(Needs::context, [&] {
-    Stream *stream = find_stream(handle);
-    return stream ? body(*stream) : INVALID_HANDLE;
-  });
-}
-
 } // namespace
 
 Result emulator::driver_call(Needs needs, const std::function<Result()> &body) {
-  const std::lock_guard hold(driver_lock);
-  if (needs != Needs::nothing && !initialized) return NOT_INITIALIZED;
-  if (needs == Needs::context && (!context_depth || !primary.retains)) return INVALID_CONTEXT;
-  return body();
+  const Result result = failure();
+  return result ? result : checked_call(needs, body);
 }
 
-Result emulator::submit(void *stream, const std::function<void()> &work) {
-  if (!find_stream(stream)) return INVALID_HANDLE;
-  work();
-  return SUCCESS;
+Result emulator::releasing_call(Needs needs, const std::function<Result()> &body) {
+  const Result result = checked_call(needs, body);
+  return result ? result : failure();
 }
 
 int cuInit(unsigned flags) {
@@ -80,6 +68,9 @@ int cuGetErrorString(int result, const char **text) {
   case INVALID_CONTEXT: return answer(text, "invalid device context");
   case INVALID_HANDLE: return answer(text, "invalid resource handle");
   case NOT_FOUND: return answer(text, "named symbol not found");
+  case CAPTURE_UNSUPPORTED: return answer(text, "operation not permitted when stream is capturing");
+  case CAPTURE_INVALIDATED: return answer(text, "operation failed due to a previous error during capture");
+  case CAPTURE_IMPLICIT: return answer(text, "the legacy stream would depend on a capturing blocking stream");
   default: answer(text, nullptr); return INVALID_VALUE;
   }
 }
@@ -115,67 +106,49 @@ int cuDeviceGetAttribute(int *value, int attribute, int device) {
 int cuDevicePrimaryCtxRetain(void **context, int device) {
   return device_call(device, [&] {
     primary.retains++;
+    live_resources++;
     return answer(context, &primary);
   });
 }
 
 int cuDevicePrimaryCtxRelease_v2(int device) {
-  return device_call(device, [] {
+  return releasing_call(Needs::init, [&] {
+    if (device != 0) return INVALID_DEVICE;
     if (!primary.retains) return INVALID_CONTEXT;
-    primary.retains--;
+    if (!--primary.retains) unload_captured_modules();
+    live_resources--;
     return SUCCESS;
   });
 }
 
+int cuCtxCreate_v4(void **context, void *, unsigned, int device) {
+  return device_call(device, [&] { return answer(context, context_stack.emplace_back(contexts.add({}))); });
+}
+
+int cuCtxDestroy_v2(void *context) {
+  return releasing_call(Needs::init, [&] {
+    if (current_context() == context) context_stack.pop_back();
+    return contexts.destroy(context);
+  });
+}
+
 int cuCtxGetCurrent(void **context) {
-  return driver_call(Needs::init, [&] { return answer(context, context_depth ? &primary : nullptr); });
+  return driver_call(Needs::init, [&] { return answer(context, current_context()); });
 }
 
 int cuCtxPushCurrent_v2(void *context) {
   return driver_call(Needs::init, [&] {
-    if (context != &primary || !primary.retains) return INVALID_CONTEXT;
-    context_depth++;
+    if (context == &primary ? !primary.retains : !contexts.find(context)) return INVALID_CONTEXT;
+    context_stack.push_back(context);
     return SUCCESS;
   });
 }
 
 int cuCtxPopCurrent_v2(void **context) {
-  return driver_call(Needs::init, [&] {
-    if (!context_depth) return INVALID_CONTEXT;
-    context_depth--;
-    if (context) *context = &primary;
-    return SUCCESS;
-  });
-}
-
-int cuCtxSynchronize() {
-  return driver_call(Needs::context, [] { return SUCCESS; });
-}
-
-int cuStreamCreate(void **stream, unsigned) {
-  return driver_call(Needs::context, [&] { return answer(stream, streams.add({++last_stream_id})); });
-}
-
-int cuStreamDestroy_v2(void *stream) {
-  return driver_call(Needs::context, [&] { return streams.destroy(stream); });
-}
-
-int cuStreamSynchronize(void *handle) {
-  return stream_call(handle, [](Stream &) { return SUCCESS; });
-}
-
-int cuStreamGetId(void *handle, unsigned long long *id) {
-  return stream_call(handle, [&](Stream &stream) { return answer(id, stream.id); });
-}
-
-int cuStreamIsCapturing(void *handle, int *status) {
-  return stream_call(handle, [&](Stream &) { return answer(status, 0); });
-}
-
-int cuThreadExchangeStreamCaptureMode(int *mode) {
-  thread_local int thread_mode;
-  return driver_call(Needs::init, [&] {
-    std::swap(*mode, thread_mode);
+  return releasing_call(Needs::init, [&] {
+    if (context_stack.empty()) return INVALID_CONTEXT;
+    if (context) *context = context_stack.back();
+    context_stack.pop_back();
     return SUCCESS;
   });
 }

@@ -7,6 +7,9 @@
 #include <ucontext.h>
 #include <utility>
 
+#pragma weak __sanitizer_start_switch_fiber
+#pragma weak __sanitizer_finish_switch_fiber
+
 namespace emulator {
 
 static Fibre *leaving, *arriving;
@@ -23,7 +26,8 @@ void Fibre::allocate_stack() {
 }
 
 void Fibre::finish_switch() {
-  __sanitizer_finish_switch_fiber(sanitizer_stack, &leaving->stack, &leaving->stack_size);
+  if (checks_addresses())
+    __sanitizer_finish_switch_fiber(sanitizer_stack, &leaving->stack, &leaving->stack_size);
 }
 
 void Fibre::enter() {
@@ -49,7 +53,7 @@ void Fibre::switch_to(Fibre &next) {
   if (next.unstarted_body) next.allocate_stack();
   leaving = this;
   arriving = &next;
-  __sanitizer_start_switch_fiber(&sanitizer_stack, next.stack, next.stack_size);
+  if (checks_addresses()) __sanitizer_start_switch_fiber(&sanitizer_stack, next.stack, next.stack_size);
   if (__builtin_setjmp(registers) == 0) next.unstarted_body ? next.start() : next.resume();
   finish_switch();
 }

@@ -1,6 +1,7 @@
 // Modules and launches. An image is a shared object, and a module's handle is also that of its one function.
-#include "driver.h"
 #include "grid.h"
+#include "stream.h"
+#include "support.h"
 #include "toolchain.h"
 #include <climits>
 #include <cstring>
@@ -15,6 +16,7 @@ struct Module {
   void *library;
   Kernel *kernel;
   unsigned max_shared_size = 48 << 10;
+  bool was_captured = false;
 };
 
 Handles<Module> modules;
@@ -33,6 +35,12 @@ Result module_call(void *handle, const std::function<Result(Module &)> &body) {
   });
 }
 
+Result unload(void *handle) {
+  finish_all_work();
+  if (const Module *module = modules.find(handle)) dlclose(module->library);
+  return modules.destroy(handle);
+}
+
 // A launch's own copy of a parameter, aligned for any item.
 auto copy_parameter(const void *value, size_t size) {
   struct alignas(64) Piece {
@@ -45,8 +53,13 @@ auto copy_parameter(const void *value, size_t size) {
 
 } // namespace
 
+void emulator::unload_captured_modules() {
+  for (Module *module : modules.all())
+    if (module->was_captured) unload(module);
+}
+
 int cuModuleLoadData(void **module, const void *image) {
-  return driver_call(Needs::context, [&] {
+  return driver_call(Needs::no_capture, [&] {
     const char *bytes = static_cast<const char *>(image);
     if (strncmp(bytes, ELFMAG, SELFMAG) != 0) return INVALID_IMAGE;
     void *library = dlopen(store_image({bytes, image_size(image)}).c_str(), RTLD_NOW);
@@ -56,10 +69,7 @@ int cuModuleLoadData(void **module, const void *image) {
 }
 
 int cuModuleUnload(void *handle) {
-  return module_call(handle, [&](Module &module) {
-    dlclose(module.library);
-    return modules.destroy(handle);
-  });
+  return releasing_call(Needs::no_capture, [&] { return unload(handle); });
 }
 
 int cuModuleGetFunction(void **function, void *handle, const char *name) {
@@ -100,7 +110,9 @@ int cuLaunchKernelEx(const void *configuration, void *function, void **parameter
     Kernel *kernel = module.kernel;
     const auto launch = copy_parameter(parameters[0], kernel->launch_size);
     const auto args = copy_parameter(parameters[1], kernel->args_size);
+    module.was_captured |= capturing_graph(config.stream) != nullptr;
     return submit(config.stream, [=] {
+      if (!modules.find(function)) die("a graph launches a kernel whose module is unloaded");
       run_grid({kernel, blocks, threads, shared_size, launch.data(), args.data()});
     });
   });

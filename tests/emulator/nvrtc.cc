@@ -1,5 +1,6 @@
 // NVRTC, played by the host's C++ compiler, with the files of device/ in place of the library's own.
 #include "api.h"
+#include "faults.h"
 #include "toolchain.h"
 #include <regex.h>
 extern "C" {
@@ -11,11 +12,14 @@ using namespace emulator;
 namespace {
 
 // nvrtcResult
-enum { SUCCESS = 0, COMPILATION = 6 };
+enum { SUCCESS = 0, OUT_OF_MEMORY = UPSI_NVRTC_ERROR_OUT_OF_MEMORY, COMPILATION = 6, INTERNAL = 11 };
+
+int failure() { return injected_failure(OUT_OF_MEMORY, INTERNAL); }
 
 struct Program {
   Files files;
   std::string log, cubin, lto_ir, ptx;
+  Counted counted;
 };
 
 Program &program(void *handle) { return *static_cast<Program *>(handle); }
@@ -36,6 +40,7 @@ std::string in_nvrtc_style(std::string log) {
 } // namespace
 
 int nvrtcVersion(int *major, int *minor) {
+  if (const int result = failure()) return result;
   *major = 13;
   *minor = 0;
   return SUCCESS;
@@ -43,23 +48,25 @@ int nvrtcVersion(int *major, int *minor) {
 
 int nvrtcCreateProgram(void **handle, const char *source, const char *name, int header_count,
                        const char *const *headers, const char *const *header_names) {
+  if (const int result = failure()) return result;
   Files files;
   for (int i = 0; i < header_count; i++) files[std::string("include/") + header_names[i]] = headers[i];
   for (size_t i = 0; i < upsi_file_count; i++)
     files[std::string("include/") + upsi_files[i].name] = upsi_files[i].text;
   files["source.cc"] = std::string("#include \"builtins.h\"\n#line 1 \"") +
                        (name ? name : "default_program") + "\"\n" + source + "\n#include \"enrol.h\"\n";
-  *handle = new Program{files, {'\0'}, "", "", ""};
+  *handle = new Program{files, {'\0'}, "", "", "", {}};
   return SUCCESS;
 }
 
 int nvrtcDestroyProgram(void **handle) {
   delete &program(*handle);
   *handle = nullptr;
-  return SUCCESS;
+  return failure();
 }
 
 int nvrtcCompileProgram(void *handle, int option_count, const char *const *options) {
+  if (const int result = failure()) return result;
   std::vector<std::string> arguments = {"-iquote", "include", "source.cc"};
   Product product = Product::image;
   for (const std::string_view option : std::vector(options, options + option_count)) {
@@ -81,11 +88,17 @@ int nvrtcCompileProgram(void *handle, int option_count, const char *const *optio
   return SUCCESS;
 }
 
-int nvrtcGetProgramLogSize(void *handle, size_t *size) { return give_size(program(handle).log, size); }
-int nvrtcGetProgramLog(void *handle, char *log) { return give(program(handle).log, log); }
-int nvrtcGetCUBINSize(void *handle, size_t *size) { return give_size(program(handle).cubin, size); }
-int nvrtcGetCUBIN(void *handle, char *cubin) { return give(program(handle).cubin, cubin); }
-int nvrtcGetLTOIRSize(void *handle, size_t *size) { return give_size(program(handle).lto_ir, size); }
-int nvrtcGetLTOIR(void *handle, char *lto_ir) { return give(program(handle).lto_ir, lto_ir); }
-int nvrtcGetPTXSize(void *handle, size_t *size) { return give_size(program(handle).ptx, size); }
-int nvrtcGetPTX(void *handle, char *ptx) { return give(program(handle).ptx, ptx); }
+int nvrtcGetProgramLogSize(void *handle, size_t *size) {
+  return give_size(failure(), program(handle).log, size);
+}
+int nvrtcGetProgramLog(void *handle, char *log) { return give(failure(), program(handle).log, log); }
+int nvrtcGetCUBINSize(void *handle, size_t *size) {
+  return give_size(failure(), program(handle).cubin, size);
+}
+int nvrtcGetCUBIN(void *handle, char *cubin) { return give(failure(), program(handle).cubin, cubin); }
+int nvrtcGetLTOIRSize(void *handle, size_t *size) {
+  return give_size(failure(), program(handle).lto_ir, size);
+}
+int nvrtcGetLTOIR(void *handle, char *lto_ir) { return give(failure(), program(handle).lto_ir, lto_ir); }
+int nvrtcGetPTXSize(void *handle, size_t *size) { return give_size(failure(), program(handle).ptx, size); }
+int nvrtcGetPTX(void *handle, char *ptx) { return give(failure(), program(handle).ptx, ptx); }

@@ -5,7 +5,11 @@
 #include <cstring>
 #include <sanitizer/common_interface_defs.h>
 
+#pragma weak __sanitizer_start_switch_fiber
+
 namespace emulator {
+
+bool checks_addresses() { return __sanitizer_start_switch_fiber != nullptr; }
 
 void die(const char *format, ...) {
   va_list values;
@@ -27,9 +31,7 @@ uint64_t setting(const char *name, uint64_t if_unset) {
   return value;
 }
 
-void *allocate_junk(size_t size, size_t alignment) {
-  void *memory;
-  if (posix_memalign(&memory, alignment, size)) die("out of memory");
+void fill_with_junk(void *memory, size_t size) {
   // The upper half of each word is a small number, so that a board that was never cleared shows false epochs.
   static Random random{1};
   for (size_t at = 0; at < size; at += sizeof(uint64_t)) {
@@ -39,6 +41,12 @@ void *allocate_junk(size_t size, size_t alignment) {
     else
       memset(static_cast<char *>(memory) + at, static_cast<int>(word), size - at);
   }
+}
+
+void *allocate_junk(size_t size, size_t alignment) {
+  void *memory;
+  if (posix_memalign(&memory, alignment, size)) die("out of memory");
+  fill_with_junk(memory, size);
   return memory;
 }
 

@@ -8,6 +8,9 @@ namespace emulator {
 // Reports a fault of the kernel or of the emulator's surroundings, and ends the program.
 [[noreturn]] void die(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+// Whether the program has AddressSanitizer. One that has ThreadSanitizer instead gets plain kernels.
+bool checks_addresses();
+
 // The number in an environment variable.
 uint64_t setting(const char *name, uint64_t if_unset);
 
@@ -25,6 +28,7 @@ struct Random {
   bool one_in(unsigned times) { return below(times) == 0; }
 };
 
+void fill_with_junk(void *memory, size_t size);
 // Exactly `size` bytes of junk, so that AddressSanitizer sees any overrun. Release it with free().
 void *allocate_junk(size_t size, size_t alignment);
 

@@ -17,7 +17,7 @@ namespace fs = std::filesystem;
 // clang-format off
 const std::vector<std::string> COMMON_FLAGS = {
     "-std=c++20", "-Og", "-g1", "-pipe", "-fPIC", "-fvisibility=hidden", "-o", "output",
-    "-fsanitize=address,undefined", "-fno-sanitize-recover=all", "-fno-diagnostics-show-caret",
+    "-fno-sanitize-recover=all", "-fno-diagnostics-show-caret",
     // As NVRTC behaves under the library's options.
     "-ffp-contract=off", "-fno-strict-aliasing", "-Wno-narrowing", "-Werror=return-type",
     "-fno-exceptions", "-fno-rtti", "-fno-threadsafe-statics",
@@ -87,6 +87,7 @@ bool run_compiler(const fs::path &folder, const std::vector<std::string> &argume
 
 Build build(Product product, const Files &files, std::vector<std::string> arguments) {
   arguments.insert(arguments.end(), COMMON_FLAGS.begin(), COMMON_FLAGS.end());
+  if (checks_addresses()) arguments.push_back("-fsanitize=address,undefined");
   if (product == Product::object)
     arguments.push_back("-c");
   else

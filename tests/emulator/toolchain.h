@@ -30,14 +30,14 @@ std::string unwrap_lto_ir(std::string_view code);
 std::string wrap_ptx(std::string_view object);
 std::string unwrap_ptx(std::string_view code);
 
-// How NVRTC and nvJitLink both hand a result over.
-inline int give_size(const std::string &bytes, size_t *size) {
-  *size = bytes.size();
-  return 0;
+// How NVRTC and nvJitLink both hand a result over, unless there is a `failure`.
+inline int give_size(int failure, const std::string &bytes, size_t *size) {
+  if (!failure) *size = bytes.size();
+  return failure;
 }
-inline int give(const std::string &bytes, void *to) {
-  bytes.copy(static_cast<char *>(to), bytes.size());
-  return 0;
+inline int give(int failure, const std::string &bytes, void *to) {
+  if (!failure) bytes.copy(static_cast<char *>(to), bytes.size());
+  return failure;
 }
 
 } // namespace emulator
