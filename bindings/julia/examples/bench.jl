@@ -8,17 +8,22 @@ const LARGE = 1 << 24
 seconds_per_call(case::F, calls) where {F} = @elapsed(for _ in 1:calls; case(); end) / calls
 
 "The least time of each case. They take turns, so that other load falls on all alike."
-best_times(cases, calls) = reduce((a, b) -> map(min, a, b), map(case -> seconds_per_call(case, calls), cases) for _ in 1:60)
+function best_times(cases, calls)
+    rounds = [map(case -> seconds_per_call(case, calls), cases) for _ in 1:40]
+    return map(min, rounds...)
+end
 
 function against_c(n, calls)
     x, y = ones(Int32, n), zeros(Int32, n)
     plan = Plan(scan!, +, y, x)
     args = [C.ups_arg(pointer(array), sizeof(array)) for array in (x, y)]
-    c() = @ccall C.library.ups_plan_run(plan.handle::C.P, n::UInt64, args::C.P, 2::Csize_t, C_NULL::C.P, C_NULL::C.P)::Int32
+    c() = @ccall C.library.ups_plan_run(plan.handle::C.P, n::UInt64, args::C.P, 2::Csize_t,
+                                        C_NULL::C.P, C_NULL::C.P)::Int32
     @assert c() == 0 && y[end] == n
     times = best_times((; c, scan! =() -> scan!(+, y, x), plan=() -> plan(n, x, y)), calls)
     for (name, time) in pairs(times)
-        println("$n items, $name: $(round(time * 1e6; digits=3)) us ($(round(100 * (time / times.c - 1); digits=1))% over C)")
+        percent = round(100 * (time / times.c - 1); digits=1)
+        println("$n items, $name: $(round(time * 1e6; digits=3)) us ($percent% over C)")
     end
 end
 

@@ -20,13 +20,13 @@ fetch_result(array::DeviceArray, keywords) = Array(array; stream=get(keywords, :
 
 # ---- Scan and reduce ----
 
-is_item(init) = isbits(init) && !(init isa Union{Sequence,AbstractRange})
+is_item(init) = isbits(init) && !(init isa Union{Lazy,AbstractRange})
 
 "The type that `op` works in: as asked, else as `accumulate` has it, else that of `output`."
 function fold_type(op::F, input, output, init, accumulator) where {F}
     accumulator === nothing || return accumulator
     op isa Op && return eltype(output)
-    first = init === nothing ? eltype(input) : is_item(init) ? typeof(init) : eltype(init)
+    first = init === nothing ? eltype(input) : is_item(init) ? typeof(init) : eltype(sequence(init))
     return result_type(op, first, eltype(input))
 end
 
@@ -34,7 +34,8 @@ function fold_type(op::F, input, keywords) where {F}
     return fold_type(op, input, input, get(keywords, :init, nothing), get(keywords, :accumulator, nothing))
 end
 
-initial(::Type{R}, init) where {R} = init === nothing ? nothing : is_item(init) ? constant(convert(R, init)) : sequence(init)
+initial(::Type, ::Nothing) = nothing
+initial(::Type{R}, init) where {R} = is_item(init) ? constant(convert(R, init)) : sequence(init)
 
 "The length along `dims`, and the core's shape."
 along(input, ::Nothing) = length(input), nothing
@@ -77,7 +78,7 @@ function scan(op::F, from; keywords...) where {F}
 end
 
 reduced_size(input, ::Nothing, ::Nothing) = ()
-reduced_size(input, dims::Integer, ::Nothing) = ntuple(axis -> axis == dims ? 1 : size(input)[axis], length(size(input)))
+reduced_size(input, dims::Integer, ::Nothing) = ntuple(d -> d == dims ? 1 : size(input)[d], length(size(input)))
 reduced_size(input, ::Nothing, offsets) = (max(length(sequence(offsets)) - 1, 0),)
 reduced_size(input, dims, offsets) = throw(ArgumentError("give an integer as dims, or offsets, or neither"))
 
@@ -122,7 +123,7 @@ end
 "A condition that holds for the first item of each run of equal `keys`."
 first_of_runs(keys, same_key=(==)) = FirstOfRuns(keys, same_key)
 
-const Mask = Union{AbstractArray,Sequence,Base.Generator,Iterators.Reverse}
+const Mask = Union{AbstractArray,Lazy}
 
 "Whichever of the description's fields `predicate`, `mask` and `keys` a condition is."
 function condition_roles(condition::F, input) where {F}
@@ -144,13 +145,17 @@ function partition_job(condition, second, selected, second_selected, rest, from;
     return Job(C.ups_plan_new_partition, C.ups_partition_desc, roles, length(input), flags; common...)
 end
 
-job(::typeof(select!), condition, to, from; keywords...) = partition_job(condition, nothing, to, nothing, nothing, from; keywords...)
+function job(::typeof(select!), condition, to, from; keywords...)
+    return partition_job(condition, nothing, to, nothing, nothing, from; keywords...)
+end
 
 function job(::typeof(partition!), condition, to::NTuple{2,Any}, from; keywords...)
     return partition_job(condition, nothing, to[1], nothing, to[2], from; keywords...)
 end
 
-job(::typeof(partition!), first, second, to::NTuple{3,Any}, from; keywords...) = partition_job(first, second, to..., from; keywords...)
+function job(::typeof(partition!), first, second, to::NTuple{3,Any}, from; keywords...)
+    return partition_job(first, second, to..., from; keywords...)
+end
 
 "Runs a partition, and gives its `N` counts. If the caller has an array for them, there is no waiting."
 function counted(f!, ::Val{N}, arguments...; counts=nothing, context=nothing, stream=nothing, keywords...) where {N}
@@ -214,7 +219,8 @@ end
 
 # ---- Difference and transform ----
 
-function job(::typeof(adjacent_difference!), op::F, to, from; side::Symbol=:left, accumulator=nothing, common...) where {F}
+function job(::typeof(adjacent_difference!), op::F, to, from; side::Symbol=:left, accumulator=nothing,
+             common...) where {F}
     side in (:left, :right) || throw(ArgumentError("side must be :left or :right"))
     input, output = sequence(from), sequence(to)
     common_size(input, output)

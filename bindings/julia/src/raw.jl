@@ -76,7 +76,6 @@ macro c_struct(name, fields...)
     end))
 end
 
-@c_struct(ups_context_options, size::Csize_t, toolkit_path)
 @c_struct(ups_field, name, type, offset::Csize_t)
 @c_struct(ups_bytes, data, size::Csize_t)
 @c_struct(ups_op_options, size::Csize_t, state, convention::Int32, calling_thread_only::Int32, file_name,

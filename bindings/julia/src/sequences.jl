@@ -12,6 +12,8 @@ function Sequence{T}(make::M, arguments::A, size::S) where {T,M,A,S}
     return Sequence{require_bits(T),M,A,S}(make, arguments, size)
 end
 
+const Lazy = Union{Sequence,Base.Generator,Iterators.Repeated,Iterators.Reverse,Iterators.Zip}
+
 Base.eltype(::Type{<:Sequence{T}}) where {T} = T
 Base.size(x::Sequence) = x.size === nothing ? throw(ArgumentError("the sequence has no length")) : x.size
 Base.length(x::Sequence) = prod(size(x))

@@ -18,9 +18,10 @@ end
     @test U.reduce(add, fill((n=Int32(1), v=(1f0, 2f0)), 3)) == (n=3, v=(3, 6))
 end
 
-@testset "callbacks pass $(typeof(x))" for x in (true, Int8(-3), (1f0, 2f0, 3f0), (1.5, 2), 1.0 + 2im, ntuple(i -> 7i, 9))
+@testset "callbacks pass $x" for x in (true, Int8(-3), (1f0, 2f0, 3f0), (1.5, 2), 1.0 + 2im, ntuple(i -> 7i, 9))
     given = []
-    U.transform!(U.named("identity"), U.callback_output((_, y) -> push!(given, y), typeof(x), 1), U.callback(_ -> x, typeof(x), 1))
+    output = U.callback_output((_, y) -> push!(given, y), typeof(x), 1)
+    U.transform!(U.named("identity"), output, U.callback(_ -> x, typeof(x), 1))
     @test only(given) === x
 end
 

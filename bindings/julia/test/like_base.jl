@@ -31,6 +31,7 @@ end
     @test U.reduce(max, Int[]; init=-1) === -1
     @test U.reduce(+, [1 2; 3 4]; dims=:) === 10
     @test scan(+, [1 2; 3 4]; dims=1, init=[10, 20]) == [11 22; 14 26]
+    @test scan(+, [1 2; 3 4]; dims=1, init=(10i for i in 1:2)) == [11 22; 14 26]
     @test select(numbers .> 0, numbers) == filter(>(0), numbers)
     @test U.transform(Step, 0x01:0x02, Iterators.repeated(7)) == [Step(1, 7), Step(2, 7)]
     y = zeros(Int, 5)

@@ -95,10 +95,13 @@ macro_rules! signature {
         impl<$($item: Item,)* $($r: Item)?> Signature for fn($($item),*) $(-> $r)? {
             const HAS_HALF: bool = $($item::HAS_HALF)||* $(|| $r::HAS_HALF)?;
             fn dispatcher() -> Dispatcher {
-                unsafe extern "C" fn dispatch<$($item,)* $($r)?>(call: &Call, $($value: *const $item,)* $($result: *mut $r)?) {
+                unsafe extern "C" fn dispatch<$($item,)* $($r)?>(
+                    call: &Call, $($value: *const $item,)* $($result: *mut $r)?
+                ) {
                     // SAFETY: the slot takes only closures of this signature.
                     unsafe {
-                        let next: unsafe extern "C" fn(&Call, $(*const $item,)* $(*mut $r)?) = transmute(call.trampoline);
+                        let next: unsafe extern "C" fn(&Call, $(*const $item,)* $(*mut $r)?) =
+                            transmute(call.trampoline);
                         next(call, $($value,)* $($result)?)
                     }
                 }
@@ -111,7 +114,9 @@ macro_rules! signature {
             F: Fn($($item),*) $(-> $r)? + Sync,
         {
             fn bind<'a>(&'a mut self, run: &'a Run) -> Result<Bound<'a>> {
-                unsafe extern "C" fn trampoline<F, $($item,)* $($r)?>(call: &Call, $($value: *const $item,)* $($result: *mut $r)?)
+                unsafe extern "C" fn trampoline<F, $($item,)* $($r)?>(
+                    call: &Call, $($value: *const $item,)* $($result: *mut $r)?
+                )
                 where
                     F: Fn($($item),*) $(-> $r)?,
                 {

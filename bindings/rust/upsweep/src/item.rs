@@ -48,8 +48,8 @@ impl Type {
         .map(Self)
     }
 
-    /// `T` as bytes that only the operator understands.
-    pub fn opaque<T>() -> Result<Self> {
+    /// Not for items: the core checks no more than the size of a zip that has an opaque part.
+    pub(crate) fn opaque<T>() -> Result<Self> {
         // SAFETY: the core checks the numbers.
         Handle::new(sys::ups_type_free, |made, error| unsafe {
             sys::ups_type_new_opaque(size_of::<T>(), align_of::<T>(), made, error)

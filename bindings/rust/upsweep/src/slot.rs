@@ -17,7 +17,10 @@ pub trait Slot {
 }
 
 macro_rules! slots {
-    ($($(#[$doc:meta])* $name:ident<$t:ident $(: $bound:ident)?> = $kind:ident, $is_output:expr, $describe:expr;)*) => {$(
+    ($(
+        $(#[$doc:meta])*
+        $name:ident<$t:ident $(: $bound:ident)?> = $kind:ident, $is_output:expr, $describe:expr;
+    )*) => {$(
         $(#[$doc])*
         pub struct $name<$t>(PhantomData<$t>);
 

@@ -26,7 +26,8 @@ fn nvrtc(format: &str, source: &CStr) -> Vec<u8> {
     macro_rules! call {
         ($name:expr, $($argument:expr => $type:ty),*) => {{
             let name = CString::new($name).unwrap();
-            let function: Option<unsafe extern "C" fn($($type),*) -> c_int> = unsafe { std::mem::transmute(dlsym(library, name.as_ptr())) };
+            let function: Option<unsafe extern "C" fn($($type),*) -> c_int> =
+                unsafe { std::mem::transmute(dlsym(library, name.as_ptr())) };
             assert_eq!(unsafe { function.unwrap()($($argument),*) }, 0, "{name:?}");
         }};
     }
@@ -36,7 +37,8 @@ fn nvrtc(format: &str, source: &CStr) -> Vec<u8> {
     let (mut program, mut size) = (null_mut(), 0);
     call!("nvrtcCreateProgram", &mut program => &mut Program, source.as_ptr() => Text, c"operator.cu".as_ptr() => Text,
         0 => c_int, null() => *const Text, null() => *const Text);
-    call!("nvrtcCompileProgram", program => Program, if format == "PTX" { 3 } else { 4 } => c_int, flags.as_ptr() => *const Text);
+    call!("nvrtcCompileProgram", program => Program, if format == "PTX" { 3 } else { 4 } => c_int,
+        flags.as_ptr() => *const Text);
     call!(format!("nvrtcGet{format}Size"), program => Program, &mut size => &mut usize);
     let mut code = vec![0; size];
     call!(format!("nvrtcGet{format}"), program => Program, code.as_mut_ptr() => *mut u8);
