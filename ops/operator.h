@@ -44,6 +44,7 @@ template <class T> using ups_literal = T;
 #define UPS_IS_VOID(T) ups_is_void<T>
 #define UPS_ASSERT static_assert
 #define UPS_COPY ::memcpy
+#define UPS_PASS ::memcpy
 #define UPS_FLATTEN
 
 // Initializes the next scalar of a struct, and only one of the given kinds and size.
@@ -106,6 +107,14 @@ enum ups_other_enum { UPS_OTHER_ENUM };
 #define UPS_IS_VOID(T) UPS_SAME(T, void)
 #define UPS_ASSERT _Static_assert
 #define UPS_COPY __builtin_memcpy
+// Copies a value, if not its padding. gcc turns the memcpy of a small struct into integer moves, which it
+// then cannot vectorize.
+#define UPS_PASS(to, from, size)                                                                             \
+  (*(to) = (union {                                                                                          \
+             __typeof__(*(from)) source;                                                                     \
+             __typeof__(*(to)) target;                                                                       \
+           }){*(from)}                                                                                       \
+               .target)
 #define UPS_FLATTEN __attribute__((__flatten__))
 
 #define UPS_SAMPLE(kinds, T, value) (T)(value)

@@ -16,11 +16,15 @@ typedef struct upsi_geometry {
 } upsi_geometry;
 
 typedef struct upsi_tuning upsi_tuning;
+typedef void upsi_cutter(const upsi_tuning *tuning, const upsi_shape *shape, upsi_geometry *geometry);
+
 struct upsi_tuning {
-  void (*cut)(const upsi_tuning *tuning, const upsi_shape *shape, upsi_geometry *geometry);
+  upsi_cutter *cut;
   const upsi_unit *unit;
   size_t threads;
-  size_t chunk; // items that a thread reads from shared memory at once
+  size_t resident_blocks; // per multiprocessor, which bounds the kernel's registers; 0 for no bound
+  size_t chunk;           // items that a thread reads from shared memory at once
+  size_t most_chunks;     // per thread; odd
   size_t tile_bytes, prefetch_bytes;
 };
 

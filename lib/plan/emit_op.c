@@ -19,7 +19,7 @@ ups_status upsi_emit_widened(upsi_emitter *e, const ups_type *type, const ups_ty
 // Keeps the signature, with its own copy of the argument list.
 static ups_status record(upsi_emitter *e, upsi_signature signature) {
   const size_t bytes = signature.argument_count * sizeof(ups_type *);
-  void *arguments = malloc(bytes);
+  void *arguments = malloc(bytes + 1);
   if (!arguments) return upsi_no_memory(e->error);
   signature.arguments = memcpy(arguments, signature.arguments, bytes);
   upsi_text_add(&e->out->calls, &signature, sizeof signature);

@@ -188,7 +188,7 @@ static void emit_copy_in(const upsi_source_call *call, const parameter *p, size_
     upsi_print(call->out, "  ups_p%zu ups_v%zu;\n", index, index);
   }
   if (!p->is_result)
-    upsi_print(call->out, "  UPS_COPY(&ups_v%zu, %s, %zu);\n", index, p->core_name, p->type->size);
+    upsi_print(call->out, "  UPS_PASS(&ups_v%zu, %s, %zu);\n", index, p->core_name, p->type->size);
 }
 
 static void emit_invocation(const upsi_source_call *call) {
@@ -208,7 +208,7 @@ static void emit_invocation(const upsi_source_call *call) {
 static void emit_copy_out(const upsi_source_call *call, size_t index) {
   const parameter p = parameter_at(call->signature, index);
   if (!is_answer(call->signature, &p))
-    upsi_print(call->out, "  UPS_COPY(%s, &ups_v%zu, %zu);\n", p.core_name, index, p.type->size);
+    upsi_print(call->out, "  UPS_PASS(%s, &ups_v%zu, %zu);\n", p.core_name, index, p.type->size);
   else if (p.is_pointer && is_void_pointer(call, index))
     upsi_print(call->out, "  *ups_result = ups_has_bits(ups_v%zu);\n", index);
   else

@@ -29,7 +29,7 @@ struct hand {
     u32 chosen; // a bit per item, with each way's in its half
   } queue[MOST_CHUNKS];
 
-  static constexpr u32 unrolled = CHUNK > 4 ? 1 : CHUNK == 4 && UNROLL ? UNROLL : MOST_CHUNKS;
+  static constexpr u32 unrolled = CHUNK > 4 ? 1 : CHUNK == 4 ? (MOST_CHUNKS + 1) / 2 : MOST_CHUNKS;
 
   void advance() {
 #pragma unroll

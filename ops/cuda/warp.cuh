@@ -9,7 +9,7 @@ constexpr u32 WARPS = THREADS / 32;
 // Each kernel's file defines this.
 UPS_FN void run_block(const ups_launch &launch, arguments a);
 
-extern "C" __global__ void __launch_bounds__(THREADS, BLOCKS)
+extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
     ups_kernel(const __grid_constant__ ups_launch launch, const __grid_constant__ ups_args args) {
   await_earlier_kernels();
   run_block(launch, &args);
