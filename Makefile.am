@@ -12,9 +12,14 @@ core_sources = \
 	lib/backend.h \
 	lib/cuda/compile.c \
 	lib/cuda/device.c \
+	lib/cuda/driver.c \
+	lib/cuda/geometry.c \
+	lib/cuda/geometry.h \
+	lib/cuda/geometry_lanes.c \
 	lib/cuda/gpu.h \
 	lib/cuda/kernel.c \
 	lib/cuda/link.c \
+	lib/cuda/memory.c \
 	lib/cuda/probe.c \
 	lib/cuda/probe.h \
 	lib/cuda/probe_ptx.c \
@@ -119,6 +124,8 @@ core_sources = \
 noinst_LTLIBRARIES = lib/libcore.la
 lib_libcore_la_SOURCES = $(core_sources)
 nodist_lib_libcore_la_SOURCES = lib/embedded.c
+# One set of objects serves the shared library and the static one.
+lib_libcore_la_LIBTOOLFLAGS = --tag=disable-static
 
 lib_LTLIBRARIES = libupsweep.la
 libupsweep_la_SOURCES =
@@ -155,10 +162,14 @@ suite = \
 	tests/callbacks \
 	tests/conversions \
 	tests/difference \
+	tests/failures \
+	tests/geometry \
+	tests/graphs \
 	tests/huge \
 	tests/iterators \
 	tests/known_faults \
 	tests/late_link \
+	tests/lifetimes \
 	tests/missing_tools \
 	tests/operators \
 	tests/partition \
@@ -176,6 +187,8 @@ suite = \
 	tests/source_text \
 	tests/source_types \
 	tests/stock \
+	tests/streams \
+	tests/threads \
 	tests/transform
 
 support_sources = \
@@ -185,6 +198,11 @@ support_sources = \
 	tests/support/backend.h \
 	tests/support/build.c \
 	tests/support/build.h \
+	tests/support/chain.c \
+	tests/support/chain.h \
+	tests/support/driver.c \
+	tests/support/driver.h \
+	tests/support/driver_calls.h \
 	tests/support/folds.c \
 	tests/support/folds.h \
 	tests/support/items.c \
@@ -204,8 +222,11 @@ emulator_sources = \
 	tests/emulator/api.h \
 	tests/emulator/driver.cc \
 	tests/emulator/driver.h \
+	tests/emulator/faults.cc \
+	tests/emulator/faults.h \
 	tests/emulator/fibre.cc \
 	tests/emulator/fibre.h \
+	tests/emulator/graph.cc \
 	tests/emulator/grid.cc \
 	tests/emulator/grid.h \
 	tests/emulator/linker.cc \
@@ -213,6 +234,8 @@ emulator_sources = \
 	tests/emulator/memory.h \
 	tests/emulator/module.cc \
 	tests/emulator/nvrtc.cc \
+	tests/emulator/stream.cc \
+	tests/emulator/stream.h \
 	tests/emulator/support.cc \
 	tests/emulator/support.h \
 	tests/emulator/toolchain.cc \
@@ -226,7 +249,9 @@ AM_LDFLAGS = -no-install -Wl,--compress-debug-sections=zlib
 
 # A test's extension names its tier. Most are links to the one plain program.
 sanitized_suite = $(suite:=.emulator)
-TESTS = tests/exports.sh tests/demo.sh $(suite:=.host) $(suite:=.jit) $(sanitized_suite) $(suite:=.gpu)
+host_scripts = tests/abi/exports.sh tests/abi/clients.sh tests/demo.sh tests/docs.sh
+script_tests = tests/fuzz.sh tests/races.sh tests/abi/gate.sh $(host_scripts)
+TESTS = $(script_tests) $(sanitized_suite) $(suite:=.jit) $(suite:=.host) $(suite:=.gpu)
 tier_links = $(suite:=.host) $(suite:=.jit) $(suite:=.gpu)
 $(tier_links): $(suite)
 	$(AM_V_at)name=$(@F); ln -sf $${name%.*} $@
@@ -235,7 +260,8 @@ LOG_COMPILER = $(SHELL) -c 'exec $(srcdir)/tests/run-tier "$$(echo "$$0" | sed "
 LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(srcdir)/build-aux/tap-driver.sh
 TEST_EXTENSIONS = .sh
 SH_LOG_DRIVER = $(LOG_DRIVER)
-AM_TESTS_ENVIRONMENT = export UPSWEEP_CUDA_PATH="$${UPSWEEP_CUDA_PATH:-$(CUDA_HOME)/lib64:$(CUDA_HOME)/lib}";
+AM_TESTS_ENVIRONMENT = export CC='$(CC)' CXX='$(CXX)' LIBS='$(LIBS)' MAKE='$(MAKE_COMMAND)' \
+	UPSWEEP_CUDA_PATH="$${UPSWEEP_CUDA_PATH:-$(CUDA_HOME)/lib64:$(CUDA_HOME)/lib}";
 
 if HAVE_CXX
 TESTS += tests/declarations.jit tests/self_test.emulator
@@ -279,6 +305,11 @@ else
 tier_links += $(sanitized_suite)
 endif
 
+# For packagers: builds no emulator, and needs no sanitizer and nothing of NVIDIA's.
+.PHONY: check-host
+check-host:
+	$(MAKE) check TESTS='$(host_scripts) $(suite:=.host)' check_PROGRAMS= check_LIBRARIES= check_DATA=
+
 installcheck-local:
 	$(CC) -o installed-demo $(srcdir)/examples/demo.c \
 	  $$(PKG_CONFIG_PATH='$(pkgconfigdir)' pkg-config --cflags --libs upsweep)
@@ -291,7 +322,14 @@ CLEANFILES = lib/embedded.c tests/emulator/device_files.c installed-demo $(tier_
 clean-local:
 	rm -rf tests/emulator/kernels
 
-EXTRA_DIST = LICENSE bench docs lib/upsweep.sym ops scripts tests/demo.sh tests/emulator/device \
-	tests/exports.sh tests/fixtures tests/fuzz tests/run-tier
+documents = \
+	LICENSE
+
+EXTRA_DIST = $(documents) $(script_tests) bench bindings docs lib/upsweep.sym ops scripts \
+	tests/abi/client.c tests/abi/constants.txt tests/abi/libupsweep.abi tests/emulator/device tests/fixtures \
+	tests/fuzz tests/run-tier tests/support/tap.sh
+# The folders above may hold what other tools have built.
 dist-hook:
-	rm -rf $(distdir)/bench/__pycache__
+	cd $(distdir) && find bench bindings -depth \( -name __pycache__ -o -name '.*_cache' -o -name .hypothesis \
+	  -o -name build -o -name dist -o -name target -o -name '*.egg-info' -o -name '*.so' -o -name Cargo.lock \
+	  -o -name Manifest.toml \) -exec rm -rf {} +

@@ -13,7 +13,7 @@ AC_PROG_AWK
 : "${AR_FLAGS=cr}"
 AC_SUBST([ARFLAGS], [$AR_FLAGS])
 AM_PROG_AR
-LT_INIT([disable-static])
+LT_INIT
 
 AC_CHECK_HEADER([ffi.h], [], [AC_MSG_ERROR([libffi's headers are missing (on Debian and Ubuntu: libffi-dev)])])
 AC_SEARCH_LIBS([ffi_call], [ffi], [], [AC_MSG_ERROR([libffi is missing])])

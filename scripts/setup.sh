@@ -1,6 +1,18 @@
 # shellcheck shell=sh
 # The set-up that the scripts share on Debian and Ubuntu. Sourced at the top of the tree.
 
+as_root() { if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi; }
+
+# Usage: timed TITLE COMMAND...
+timed() (
+  title=$1 start=$(date +%s) outcome=passed
+  shift
+  echo "== $title"
+  "$@" || outcome=FAILED
+  echo "== $title: $outcome after $(($(date +%s) - start)) s"
+  [ "$outcome" != FAILED ]
+)
+
 # Installs those of the named packages that are missing.
 install_packages() {
   missing=
@@ -10,10 +22,11 @@ install_packages() {
   done
   [ -n "$missing" ] || return 0
   echo "Installing with apt-get:$missing"
-  [ "$(id -u)" = 0 ] && as_root= || as_root=sudo
-  $as_root apt-get -qq update
+  # Scripts that run side by side take turns.
+  as_root flock /var/lib/apt apt-get -qq update
   # shellcheck disable=SC2086
-  $as_root env DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-install-recommends $missing
+  as_root flock /var/lib/apt env DEBIAN_FRONTEND=noninteractive \
+    apt-get -qq install --no-install-recommends $missing >/dev/null
 }
 
 # Usage: install_wheels FOLDER REQUIREMENT...

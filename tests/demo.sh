@@ -1,5 +1,6 @@
 #!/bin/sh
-# The demo checks its own result, on the GPU if there is one.
-echo 1..1
-"${srcdir:?}/tests/run-tier" host examples/demo >&2 || printf 'not '
-echo 'ok - examples/demo'
+# shellcheck source=tests/support/tap.sh
+. "${srcdir:?}/tests/support/tap.sh"
+
+check 'the demo gets the right result, on the GPU if there is one' on_host examples/demo
+finish
