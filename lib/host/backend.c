@@ -27,7 +27,7 @@ static void close_device(upsi_device *device) {
 
 static void unload(upsi_kernel *kernel) {
   host_kernel *self = (host_kernel *)kernel;
-  if (self->library) dlclose(self->library);
+  if (self->library) upsi_image_close(self->library);
   free(self);
 }
 

@@ -1,10 +1,19 @@
 #include "host/image.h"
 #include <dlfcn.h>
 #include <errno.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+// A fork in the middle of dlopen or dlclose would leave the child's loader locked for ever.
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static void lock_loader(void) { pthread_mutex_lock(&lock); }
+static void unlock_loader(void) { pthread_mutex_unlock(&lock); }
+__attribute__((constructor)) static void watch_forks(void) {
+  pthread_atfork(lock_loader, unlock_loader, unlock_loader);
+}
 
 static ups_status cannot_load(ups_error **error) {
   return upsi_fail(error, errno == ENOMEM ? UPS_ERROR_MEMORY : UPS_ERROR_LINK,
@@ -41,10 +50,18 @@ ups_status upsi_image_open(const upsi_text *image, void **library, ups_error **e
   upsi_text path = {0};
   ups_status status = write_all(file, image) ? name_file(file, &path, error) : cannot_load(error);
   if (!status) {
+    lock_loader();
     *library = dlopen(path.data, RTLD_NOW | RTLD_LOCAL);
+    unlock_loader();
     if (!*library) status = upsi_fail(error, UPS_ERROR_LINK, "cannot load the compiled plan: %s", dlerror());
   }
   upsi_text_free(&path);
   close(file);
   return status;
+}
+
+void upsi_image_close(void *library) {
+  lock_loader();
+  dlclose(library);
+  unlock_loader();
 }

@@ -9,7 +9,7 @@ typedef struct {
 moments welford(moments earlier, moments later) {
   if (!later.count) return earlier;
   if (!earlier.count) return later;
-  const int64_t count = earlier.count + later.count;
+  const int64_t count = (int64_t)((uint64_t)earlier.count + (uint64_t)later.count);
   const T delta = later.mean - earlier.mean;
   const T shift = delta * ((T)later.count / (T)count);
   return (moments){count, earlier.mean + shift, earlier.m2 + later.m2 + delta * shift * (T)earlier.count};
