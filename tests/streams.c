@@ -51,13 +51,13 @@ static void test_copies(void) {
   chain own = chain_new(chain_length(), 3, stream), other = chain_new(chain_length(), 4, stream);
   const uint64_t half = own.count / 2, size = half * sizeof(uint32_t);
   hold(stream, 2000);
-  for (unsigned char round = 1; round <= (tier == TIER_GPU ? 30 : 3); round++) {
+  for (int round = 1; round <= (tier == TIER_GPU ? 30 : 3); round++) {
     CU(copy_async((uintptr_t)own.words, (uintptr_t)(other.words + half), size, stream));
     memcpy(own.expected, other.expected + half, size);
     chain_step(&own, plans[STEP_SCAN], STEP_SCAN, own.count);
     CU(copy_async((uintptr_t)other.words, (uintptr_t)(own.words + half), size, stream));
     memcpy(other.expected, own.expected + half, size);
-    CU(clear_async((uintptr_t)own.words, round, size, stream));
+    CU(clear_async((uintptr_t)own.words, (unsigned char)round, size, stream));
     memset(own.expected, round, size);
     chain_step(&own, plans[STEP_WIDE_SCAN], STEP_WIDE_SCAN, own.count);
     chain_step(&other, plans[STEP_SCAN], STEP_SCAN, other.count);

@@ -28,25 +28,22 @@ const std::vector<std::string> COMMON_FLAGS = {
 constexpr std::string_view LTO_IR_START = "\xed\x43\x4e\x7f";
 constexpr std::string_view PTX_START = ".version 9.0\n.target sm_90\n.address_size 64\n// ";
 
-const fs::path &cache_folder() {
-  static const fs::path folder = [] {
-    Dl_info self;
-    dladdr(reinterpret_cast<void *>(build), &self);
-    return fs::absolute(self.dli_fname).parent_path() / "kernels";
-  }();
-  return folder;
-}
+const fs::path cache_folder = [] {
+  Dl_info self;
+  dladdr(reinterpret_cast<void *>(build), &self);
+  return fs::absolute(self.dli_fname).parent_path() / "kernels";
+}();
 
 fs::path cache_entry(std::string_view key, const char *extension) {
-  return cache_folder() / (std::to_string(std::hash<std::string_view>()(key)) + extension);
+  return cache_folder / (std::to_string(std::hash<std::string_view>()(key)) + extension);
 }
 
 struct WorkFolder {
   fs::path path;
 
   WorkFolder() {
-    fs::create_directories(cache_folder());
-    std::string name = cache_folder() / "work-XXXXXX";
+    fs::create_directories(cache_folder);
+    std::string name = cache_folder / "work-XXXXXX";
     if (!mkdtemp(name.data())) die("cannot create %s", name.c_str());
     path = name;
   }

@@ -18,7 +18,7 @@ struct Build {
 
 enum class Product { object, image };
 
-// Runs the compiler, with the sanitizers on, in a folder that holds `files`.
+// Runs the compiler, with the program's sanitizers, in a folder that holds `files`.
 Build build(Product product, const Files &files, std::vector<std::string> arguments);
 
 // The path of a file that holds `image`.

@@ -34,7 +34,7 @@ uint64_t chain_length(void) { return tier == TIER_EMULATOR ? 10000 : tier == TIE
 chain chain_new(uint64_t count, uint32_t seed, void *stream) {
   const size_t size = count * sizeof(uint32_t);
   chain made = {NULL, allocate(size), count, {.size = sizeof made.options, .stream = stream}};
-  for (uint64_t i = 0; i < count; i++) made.expected[i] = seed = seed * 747796405 + 2891336453;
+  for (uint64_t i = 0; i < count; i++) made.expected[i] = seed = seed * 747796405 + 2891336453U;
   void *memory = NULL;
   if (!worked(ups_context_alloc(context, size, &memory, &own_error)) ||
       !worked(ups_context_copy(context, memory, made.expected, size, stream, &own_error)))
