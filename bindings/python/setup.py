@@ -60,7 +60,7 @@ setup(
             "upsweep._native",
             sources=sorted(f"native/{path.name}" for path in HERE.glob("native/*.c")),
             depends=sorted(f"native/{path.name}" for path in HERE.glob("native/*.h")),
-            extra_compile_args=["-std=c11", "-O2", "-g0", "-pthread", "-fvisibility=hidden"],
+            extra_compile_args=["-std=c11", "-g0", "-pthread", "-fvisibility=hidden"],
             # Another copy of libupsweep in the process must not take the place of this one.
             extra_link_args=["-pthread", "-Wl,-Bsymbolic"],
             py_limited_api=True,

@@ -8,7 +8,7 @@ enum { FRAME, PATCHES, ALLOCATORS, RESULT, STREAM_SOURCE, DEVICE_INDEX, IS_DIREC
 
 static PyObject *make_key(upsi_call_key *s, PyObject *const *args, Py_ssize_t count, PyObject *pinned) {
   upsi_arrays_clear(&s->arrays);
-  s->size = 0;
+  s->depth = s->size = 0;
   s->pinned = pinned;
   for (Py_ssize_t i = 0; i < count; i++)
     if (!upsi_sign(s, args[i])) return NULL;
@@ -87,7 +87,7 @@ PyObject *upsi_call(PyObject *module, PyObject *const *args, Py_ssize_t count) {
   signature.arrays.count = 0;
   PyObject *key = make_key(&signature, args + 2, count - 2, NULL);
   // The reference is ours because another thread may empty the memo during the run.
-  PyObject *entry = key ? Py_XNewRef(PyDict_GetItem(args[0], key)) : NULL;
+  PyObject *entry = key ? Py_XNewRef(PyDict_GetItemWithError(args[0], key)) : NULL;
   if (key && !entry) entry = prepare(args[0], &signature, args + 2, count - 2);
   PyObject *result = entry ? replay(entry, &signature.arrays, args[1]) : NULL;
   Py_XDECREF(entry);

@@ -26,7 +26,7 @@ typedef struct upsi_arrays {
 typedef struct upsi_call_key {
   upsi_arrays arrays;
   PyObject *pinned; // optional: a list that receives the objects whose identity is in the key
-  size_t size;
+  size_t depth, size;
   char key[UPSI_MAX_KEY];
 } upsi_call_key;
 

@@ -7,26 +7,43 @@
 // How to read an object of some type. _readers.py says what each one's helper is.
 enum { BY_IDENTITY, BY_SUBSTITUTE, NUMPY_ARRAY, EXCHANGED_ARRAY, DESCRIBED_ARRAY };
 
+enum { MAX_DEPTH = 128 };
+
+static bool has_room(const upsi_call_key *s, size_t size) {
+  if (size <= sizeof s->key - s->size) return true;
+  PyErr_SetString(PyExc_ValueError, "the arguments have too many parts");
+  return false;
+}
+
 static bool put(upsi_call_key *s, const void *data, size_t size) {
-  if (size > sizeof s->key - s->size) {
-    PyErr_SetString(PyExc_ValueError, "the arguments have too many parts");
-    return false;
-  }
-  if (size) memcpy(s->key + s->size, data, size);
+  if (!has_room(s, size)) return false;
+  memcpy(s->key + s->size, data, size);
   s->size += size;
   return true;
 }
 
-static bool put_word(upsi_call_key *s, char tag, int64_t word) {
-  return put(s, &tag, 1) && put(s, &word, sizeof word);
+// Seven bits to a byte, since hashing the key takes longer than writing it.
+static bool put_number(upsi_call_key *s, char tag, uint64_t number) {
+  if (!has_room(s, 11)) return false;
+  char *at = s->key + s->size;
+  for (*at++ = tag; number >= 128; number >>= 7) *at++ = (char)(number | 128);
+  *at++ = (char)number;
+  s->size = (size_t)(at - s->key);
+  return true;
+}
+
+static bool put_numbers(upsi_call_key *s, const int64_t *numbers, size_t count) {
+  for (size_t i = 0; numbers && i < count; i++)
+    if (!put_number(s, 'i', numbers[i])) return false;
+  return true;
 }
 
 static bool put_text(upsi_call_key *s, char tag, const char *text, Py_ssize_t size) {
-  return text && put_word(s, tag, size) && put(s, text, (size_t)size);
+  return text && put_number(s, tag, size) && put(s, text, (size_t)size);
 }
 
 static bool put_identity(upsi_call_key *s, PyObject *object) {
-  return put_word(s, '@', (intptr_t)object) && (!s->pinned || !PyList_Append(s->pinned, object));
+  return put_number(s, '@', (intptr_t)object) && (!s->pinned || !PyList_Append(s->pinned, object));
 }
 
 // Takes over `object`, which may be NULL after a failure.
@@ -38,10 +55,14 @@ static bool sign_owned(upsi_call_key *s, PyObject *object) {
 
 static bool sign_items(upsi_call_key *s, PyObject *tuple, Py_ssize_t first) {
   const Py_ssize_t size = PyTuple_Size(tuple);
-  if (size < 0 || Py_EnterRecursiveCall(" while reading the arguments")) return false;
-  bool ok = put_word(s, '(', size);
+  if (s->depth == MAX_DEPTH) {
+    PyErr_SetString(PyExc_ValueError, "the arguments are nested too deeply");
+    return false;
+  }
+  s->depth++;
+  bool ok = put_number(s, '(', size);
   for (Py_ssize_t i = first; ok && i < size; i++) ok = upsi_sign(s, PyTuple_GetItem(tuple, i));
-  Py_LeaveRecursiveCall();
+  s->depth--;
   return ok;
 }
 
@@ -51,11 +72,10 @@ static bool read_numpy(upsi_call_key *s, PyObject *array, uintptr_t *address) {
   Py_buffer view;
   if (PyObject_GetBuffer(array, &view, PyBUF_STRIDES)) return false;
   *address = (uintptr_t)view.buf;
-  const size_t size = (size_t)view.ndim * sizeof *view.shape;
   // The low bits of the address tell whether the items are aligned.
   const uint8_t traits[] = {(uint8_t)view.ndim, (uint8_t)view.readonly, *address & 7};
-  const bool ok =
-      !s || (put(s, traits, sizeof traits) && put(s, view.shape, size) && put(s, view.strides, size));
+  const bool ok = !s || (put(s, traits, sizeof traits) && put_numbers(s, view.shape, view.ndim) &&
+                         put_numbers(s, view.strides, view.ndim));
   PyBuffer_Release(&view);
   return ok;
 }
@@ -69,10 +89,9 @@ static bool read_exchanged(upsi_call_key *s, PyObject *capsule, PyObject *array,
     return false;
   }
   *address = (uintptr_t)t.data + t.byte_offset;
-  const size_t size = (size_t)t.rank * sizeof *t.shape;
-  const int32_t traits[] = {t.device_kind, t.device_index, t.rank, t.type_code, t.type_bits, !t.strides};
-  return !s ||
-         (put(s, traits, sizeof traits) && put(s, t.shape, size) && put(s, t.strides, t.strides ? size : 0));
+  const int64_t traits[] = {t.device_kind, t.device_index, t.rank, t.type_code, t.type_bits, !t.strides};
+  return !s || (put_numbers(s, traits, sizeof traits / sizeof *traits) && put_numbers(s, t.shape, t.rank) &&
+                put_numbers(s, t.strides, t.rank));
 }
 
 static bool read_described(upsi_call_key *s, PyObject *describe, PyObject *array, uintptr_t *address) {
@@ -97,7 +116,7 @@ static bool read_array(upsi_call_key *s, PyObject *reader, PyObject *array, uint
 
 static bool sign_array(upsi_call_key *s, PyObject *reader, PyObject *array) {
   for (Py_ssize_t i = 0; i < s->arrays.count; i++)
-    if (s->arrays.object[i] == array) return put_word(s, '=', i);
+    if (s->arrays.object[i] == array) return put_number(s, '=', i);
   uintptr_t address = 0;
   if (!put_identity(s, reader) || !read_array(s, reader, array, &address)) return false;
   PyObject *extras = PyTuple_GetItem(reader, 2);
@@ -107,8 +126,8 @@ static bool sign_array(upsi_call_key *s, PyObject *reader, PyObject *array) {
 }
 
 static PyObject *reader_of(PyObject *object) {
-  PyObject *type = (PyObject *)Py_TYPE(object), *reader = PyDict_GetItem(upsi_python.readers, type);
-  return reader ? Py_NewRef(reader) : PyObject_GetItem(upsi_python.readers, type);
+  PyObject *type = (PyObject *)Py_TYPE(object), *reader = PyDict_GetItemWithError(upsi_python.readers, type);
+  return reader || PyErr_Occurred() ? Py_XNewRef(reader) : PyObject_GetItem(upsi_python.readers, type);
 }
 
 static bool sign_by_reader(upsi_call_key *s, PyObject *object) {
@@ -134,7 +153,7 @@ bool upsi_sign(upsi_call_key *signature, PyObject *argument) {
   if (PyLong_CheckExact(argument)) {
     int overflow = 0;
     const long long value = PyLong_AsLongLongAndOverflow(argument, &overflow);
-    if (!overflow) return put_word(signature, 'i', value);
+    if (!overflow) return put_number(signature, 'i', value);
   }
   if (PyFloat_CheckExact(argument)) {
     const double value = PyFloat_AsDouble(argument);

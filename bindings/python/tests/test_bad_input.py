@@ -54,6 +54,8 @@ def nested(depth):
         (lambda out: us.scan(X, device="sm_90", out=out), ValueError, "device"),
         (lambda out: us.scan(X, device="tpu", out=out), ValueError, "tpu"),
         (lambda out: us.scan(it.counting(), out=out), ValueError, "no length"),
+        (lambda out: us.reduce(it.counting(shape=(2**40, 2**40)), out=out[:1]), ValueError, "63 bits"),
+        (lambda out: us.scan(nested(9999)), ValueError, "nested"),
         (lambda out: us.scan(it.discard, out=out), TypeError, "output-only"),
         (lambda out: us.scan(X, out=it.counting()), TypeError, "input-only"),
         (lambda out: us.reduce(X[:0], "max", out=out[:1]), ValueError, "empty"),

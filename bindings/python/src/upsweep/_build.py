@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import functools
+import importlib
 from ctypes import c_char_p, c_int32, c_size_t, c_void_p
 from typing import Any
 
@@ -78,14 +79,17 @@ class _Builder:
         return new_op(self._compile(spec) if isinstance(spec.code, Snapshot) else spec.code, spec.state)
 
     def _compile(self, spec: OpSpec) -> Code:
+        on_gpu = self._context.target != _core.HOST
         try:
-            from . import _jit
+            importlib.import_module("numba.cuda" if on_gpu else "numba")
+        except Exception as error:  # numba-cuda has its own exceptions for a missing toolkit
+            extras = "numba,cu12] or upsweep[numba,cu13" if on_gpu else "numba"
+            raise Error(f"a Python function as an operator needs upsweep[{extras}]: {error}") from error
+        from . import _jit
 
-            if self._context.target != _core.HOST:
-                return _jit.for_gpu(spec)
-            code, owner = _jit.for_host(spec)
-        except ImportError as error:
-            raise Error(f"a Python function as an operator needs upsweep[numba]: {error}") from error
+        if on_gpu:
+            return _jit.for_gpu(spec)
+        code, owner = _jit.for_host(spec)
         self.host_functions.append(owner)
         return code
 

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from . import _spec, _types, iterators
 from ._job import Job
 from ._layout import Shape, collapse
+from ._library import Library
 from ._nodes import Node, Pattern, array_node, check_shape, transform_type, zip_node
 from ._op import Op
 from ._types import Type
@@ -90,11 +91,14 @@ def identity(op: Any) -> int | None:
     return _IDENTITIES.get(code) if isinstance(code, str) else None
 
 
-def _default_type(job: Job, algorithm: str, source: Type, op: Any) -> Type:
-    def widen(item: Type) -> Type:
-        is_whole = item.kind == "bool" or "int" in item.kind
-        return job.operands.library.sum_type(item, algorithm) if is_whole else item
+def result_type(library: Library, algorithm: str, source: Type, op: Any, dtype: Any) -> Type:
+    """The type of a result that is allocated."""
 
+    def widen(item: Type) -> Type:
+        return library.sum_type(item, algorithm) if item.kind == "bool" or "int" in item.kind else item
+
+    if dtype is not None:
+        return _mirrored(dtype, source)
     return source if algorithm == "difference" or identity(op) is None else _map_parts(source, widen)
 
 
@@ -102,12 +106,7 @@ def _result(
     job: Job, algorithm: str, source: Node, op: Any, dtype: Any, accumulator: Any, out: Any, *shapes: Shape
 ) -> tuple[Node, Pattern, Type]:
     """The output, what to return, and the type that the operator works in."""
-    if job.fixed and job.fixed.dtype:
-        wanted = job.fixed.dtype
-    elif dtype is None:
-        wanted = _default_type(job, algorithm, source.type, op)
-    else:
-        wanted = _mirrored(dtype, source.type)
+    wanted = job.planned_type or result_type(job.operands.library, algorithm, source.type, op, dtype)
     output, pattern = job.output(out, wanted, "out", *shapes, fortran=job.is_transposed)
     job.dtype = output.type if dtype is None else wanted
     if accumulator is not None:
@@ -220,9 +219,7 @@ def transform(
     output, result = None, None
     if has_output:
         wanted = transform_type(inputs) if dtype is None else _types.from_dtype(dtype)
-        output, result = job.output(
-            out, (job.fixed and job.fixed.dtype) or wanted, "out", *shapes, fortran=False
-        )
+        output, result = job.output(out, job.planned_type or wanted, "out", *shapes, fortran=False)
         job.dtype = output.type
     roles: dict[str, Any] = {
         "inputs": inputs,

@@ -7,9 +7,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 _THE_FRAME = -1
-_HEADER = struct.Struct("=3Qq Q")  # plan, count, arg_count, scratch, scratch_size
 _SCRATCH_OFFSET = 24
-_ARG = struct.Struct("=qQ")
+_ARG_SIZE = 16
 _PATCH = struct.Struct("=2i")
 
 
@@ -27,23 +26,26 @@ class Value(NamedTuple):
 
 
 def words(*numbers: int) -> Value:
-    return Value(struct.pack(f"={len(numbers)}q", *numbers))
+    try:
+        return Value(struct.pack(f"={len(numbers)}q", *numbers))
+    except struct.error:
+        raise ValueError("a length or a stride overflows 63 bits") from None
 
 
 def pack(
     plan: int, count: int, slots: Sequence[Buffer | Value], scratch: Buffer | None
 ) -> tuple[bytes, bytes]:
     """The frame and its patches."""
-    frame = bytearray(_HEADER.pack(plan, count, len(slots), 0, scratch.size if scratch else 0))
+    frame = bytearray(words(plan, count, len(slots), 0, scratch.size if scratch else 0).data)
     patches = [(_SCRATCH_OFFSET, scratch.array)] if scratch else []
-    values, values_start = bytearray(), len(frame) + len(slots) * _ARG.size
+    values, values_start = bytearray(), len(frame) + len(slots) * _ARG_SIZE
     for slot in slots:
         if isinstance(slot, Buffer):
             patches.append((len(frame), slot.array))
-            frame += _ARG.pack(slot.offset, slot.size)
+            frame += words(slot.offset, slot.size).data
             continue
         start = values_start + len(values)
         patches += [(len(frame), _THE_FRAME), *((start + offset, array) for offset, array in slot.addresses)]
-        frame += _ARG.pack(start, len(slot.data))
+        frame += words(start, len(slot.data)).data
         values += slot.data
     return bytes(frame + values), b"".join(_PATCH.pack(*patch) for patch in patches)

@@ -76,10 +76,12 @@ class CuPy(Library):
         import cupy
 
         self._cupy = cupy
+        self._has_one_gpu = cupy.cuda.runtime.getDeviceCount() == 1
 
     def reader(self) -> Reader:
-        traits = operator.attrgetter("data.ptr", "data.device_id", "dtype", "shape", "strides")
-        return Reader(DESCRIBED_ARRAY, traits, (), self)
+        traits = operator.attrgetter("data.ptr", "dtype", "shape", "strides")
+        extras = () if self._has_one_gpu else (operator.attrgetter("data.device_id"),)
+        return Reader(DESCRIBED_ARRAY, traits, extras, self)
 
     def inspect(self, array: Any) -> Facts:
         item = _types.from_numpy(array.dtype)
@@ -92,7 +94,7 @@ class CuPy(Library):
         empty = functools.partial(
             self._cupy.ndarray, shape, _types.to_numpy(item), order="F" if fortran else "C"
         )
-        if cuda.runtime.getDeviceCount() == 1:
+        if self._has_one_gpu:
             return empty
 
         def empty_on_device() -> Any:

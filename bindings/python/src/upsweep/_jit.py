@@ -63,8 +63,6 @@ def _compile(spec: OpSpec, jit: Callable[[Function], Any], intrinsic: Any, finis
             names["store"] = intrinsic(_marshal.storer(spec.result))
         exec(f"def operator({', '.join(pointers)}): {body}", names)
         return finish(names["operator"], numba.types.void(*[numba.types.voidptr] * len(pointers)))
-    except ImportError:
-        raise
     except Exception as error:  # numba's failures have no common base
         raise OperatorError(f"{title}: {_cause(error)}") from error
 

@@ -34,6 +34,7 @@ class Job(Resolver):
     def __init__(self, arrays: list[Any], device: object, fixed: Choices | None = None) -> None:
         super().__init__(Operands(arrays, device))
         self.fixed = fixed
+        self.planned_type = fixed.dtype if fixed else None
         self.dtype: Type | None = None
         self.is_transposed = False  # every array is seen with its axes reversed
         self.slots: list[Buffer | Value] = []
@@ -71,8 +72,6 @@ class Job(Resolver):
         accumulator: Type | None = None,
         shape: Shape = (),
     ) -> None:
-        if max((count, *shape)) >= 2**63:
-            raise ValueError("the number of items overflows 63 bits")
         nodes = (roles.get(role) for role in _spec.ROLES[algorithm])
         specs = tuple(
             self._add_op(node) if isinstance(node, OpNode) else node and self._add(node) for node in nodes

@@ -14,6 +14,7 @@ from . import _build, _core, _describe, _frame, _functions, _native, _op, _spec
 from ._call import Memo
 from ._errors import ArgumentError
 from ._job import Choices, Job
+from ._native import call
 from ._op import Code, Op
 from .iterators import Iterator
 
@@ -131,7 +132,7 @@ class Plan:
         `init` and `state` default to the example's. With several stateful operators, `state` is a tuple.
         """
         state = self._state if state is None else state
-        return _native.call(self._memo, stream, data, init, state, out, tuple(more.items()) if more else ())
+        return call(self._memo, stream, data, init, state, out, tuple(more.items()) if more else ())
 
     def _arguments(self, data: tuple[Any, ...], state: Any, given: dict[str, Any]) -> dict[str, Any]:
         recipe = self._recipe

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+from ctypes import c_int64
 from typing import Any
 
 import numpy as np
@@ -101,7 +102,10 @@ class DLPack(Protocol):
             else f"DLPack {dtype}"
         )
         item = _types.BOOL if dtype == _DLPACK_BOOL else _types.scalar(name)
-        strides = dense_strides(shape, item.size) if steps is None else tuple(s * item.size for s in steps)
+        # CuPy divides a negative stride by the item's size as if it were unsigned, which wrapping undoes.
+        strides = (
+            tuple(c_int64(s * item.size).value for s in steps) if steps else dense_strides(shape, item.size)
+        )
         if kind in _DLPACK_HOSTS:
             return address, Facts(item, shape, strides, _core.HOST, read_only)
         return address, Facts(item, shape, strides, f"cuda:{index}", read_only, LEGACY_STREAM)
