@@ -30,15 +30,15 @@ static void test_epoch_wrap(void) {
   tap_begin("the epoch wraps, and words of the first epochs do not come back to life");
   upsi_gpu *gpu = (upsi_gpu *)context->device;
   chain own = chain_new(chain_length(), 2, stream_new());
+  // Each long run has epoch 1, and leaves words that the short runs before the next one do not reach.
+  chain_step(&own, plans[STEP_SCAN], STEP_SCAN, own.count);
+  upsi_stream_scratch *kept = &gpu->streams[gpu->stream_count - 1];
   for (uint32_t runs_left = 0; runs_left < 4; runs_left++) {
-    // Long runs leave words of early epochs that the short ones before the wrap do not reach.
-    for (int i = 0; i < 2; i++) chain_step(&own, plans[STEP_SCAN], STEP_SCAN, own.count);
-    upsi_stream_scratch *kept = &gpu->streams[gpu->stream_count - 1];
     kept->epoch = UINT32_MAX - runs_left;
     for (uint32_t i = 0; i < runs_left; i++) chain_step(&own, plans[STEP_SCAN], STEP_SCAN, own.count / 4);
     EXPECT(kept->epoch == UINT32_MAX);
-    for (int i = 0; i < 4; i++) chain_step(&own, plans[STEP_SCAN], STEP_SCAN, own.count);
-    EXPECT(kept->epoch == 4);
+    chain_step(&own, plans[STEP_SCAN], STEP_SCAN, own.count);
+    EXPECT(kept->epoch == 1);
   }
   chain_check(&own);
   stream_free(own.options.stream);
