@@ -13,8 +13,8 @@
  * Structs    A struct that starts with `size` takes sizeof the struct there. Zero is the default of every
  *            other field. Fields are only ever appended: a shorter struct is read as if filled with zeros,
  *            and a longer one is accepted if its unknown tail is zero.
- * Limits     Items of 1 KiB, 2 KiB of values per run, nesting 32 deep, 256 parts per iterator, 16 MiB of
- *            source, 256 MiB per blob.
+ * Limits     Items of 1 KiB, 2 KiB of values per run, nesting 32 deep, 256 parts per iterator, 256 slots and
+ *            8192 parts per plan, 16 MiB of source per operator and 64 MiB per plan, 256 MiB per blob.
  */
 #ifndef UPSWEEP_H
 #define UPSWEEP_H
@@ -225,7 +225,7 @@ enum {
   UPS_LTO_IR = 1, /* inlined into the kernel */
   UPS_PTX = 2     /* stays a call */
 };
-/* The extern "C" device function `name` of compiled code. GPU only. */
+/* The extern "C" device function `name` of compiled code. GPU only. A predicate by value returns bool. */
 UPS_API ups_status ups_op_new_code(int32_t format, const void *code, size_t size, const char *name,
                                    const ups_op_options *options, ups_op **op, ups_error **error);
 /* An extern "C" device function whose code comes later, through ups_plan_link. GPU only. */
@@ -460,7 +460,7 @@ typedef struct ups_run_options {
 UPS_API ups_status ups_plan_run(const ups_plan *plan, uint64_t count, const ups_arg *args, size_t arg_count,
                                 const ups_run_options *options, ups_error **error);
 /* The bytes of scratch that such a run needs. Only the shape is read from `args`, which may be NULL for a
- * plan that has none. */
+ * plan that has none; for such a plan, the size also serves every smaller count. */
 UPS_API ups_status ups_plan_scratch_size(const ups_plan *plan, uint64_t count, const ups_arg *args,
                                          size_t arg_count, size_t *size, ups_error **error);
 

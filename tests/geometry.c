@@ -12,8 +12,12 @@ static uint64_t random_extent(unsigned bits) { return 1 + random_below((uint64_t
 static bool covers(const upsi_tuning *tuning, const upsi_shape *shape, const upsi_geometry *geometry) {
   const ups_launch *l = &geometry->launch;
   if (tuning->unit->job->iter[UPSI_BEGINS]) return l->groups * l->group >= shape->segments;
-  if (!(tuning->unit->job->flags & UPS_AXIS))
-    return geometry->blocks[0] * l->per_thread * tuning->threads >= shape->length;
+  if (!(tuning->unit->job->flags & UPS_AXIS)) {
+    const upsi_geometry shorter = upsi_cut(tuning, &(upsi_shape){1, random_below(shape->length), 1, 0});
+    const bool has_places = !geometry->board_bytes || geometry->board_bytes >= (geometry->blocks[0] - 1) * 32;
+    return geometry->blocks[0] * l->per_thread * tuning->threads >= shape->length && has_places &&
+           shorter.board_bytes <= geometry->board_bytes;
+  }
   const bool shares_lanes = l->bands > 1 || l->steps > 1 || l->is_direct;
   return (uint64_t)l->steps * l->rows >= shape->length && (uint64_t)l->strips * l->columns >= shape->inner &&
          geometry->blocks[0] / l->steps / l->strips * l->slabs >= shape->outer &&

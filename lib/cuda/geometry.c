@@ -1,10 +1,19 @@
 // Jobs on one long sequence.
 #include "cuda/geometry.h"
 
+enum { FEWEST_CHUNKS = 3, MOST_LONE_CHUNKS = 5 };
+
 // Small jobs get small tiles, which spread over more multiprocessors, unless one small tile will do.
-static uint64_t chunks_per_thread(const upsi_tuning *tuning, uint64_t length) {
-  const uint64_t chunks = divide_up(length, tuning->threads * tuning->chunk);
-  return least((chunks <= 5 ? chunks : most(3, chunks / SPREAD_BLOCKS)) | 1, tuning->most_chunks);
+static uint64_t chunks_per_thread(const upsi_tuning *tuning, uint64_t chunks) {
+  const uint64_t wanted = chunks <= MOST_LONE_CHUNKS ? chunks : most(FEWEST_CHUNKS, chunks / SPREAD_BLOCKS);
+  return least(wanted | 1, tuning->most_chunks);
+}
+
+// The most tiles of this or any shorter job, so that scratch that serves one run serves all shorter ones.
+static uint64_t most_tiles(const upsi_tuning *tuning, uint64_t chunks) {
+  const uint64_t spread = SPREAD_BLOCKS * (FEWEST_CHUNKS + 1) / FEWEST_CHUNKS;
+  const uint64_t small = chunks <= MOST_LONE_CHUNKS ? 1 : least(divide_up(chunks, FEWEST_CHUNKS), spread);
+  return most(small, divide_up(chunks, tuning->most_chunks));
 }
 
 // The size of what a tile publishes.
@@ -18,7 +27,8 @@ static size_t published_bytes(const upsi_unit *unit) {
 void upsi_cut_flat(const upsi_tuning *tuning, const upsi_shape *shape, upsi_geometry *geometry) {
   const upsi_job *job = tuning->unit->job;
   const size_t size = tuning->unit->item->size, published = published_bytes(tuning->unit);
-  const size_t per_thread = chunks_per_thread(tuning, shape->length) * tuning->chunk;
+  const uint64_t chunks = divide_up(shape->length, tuning->threads * tuning->chunk);
+  const size_t per_thread = chunks_per_thread(tuning, chunks) * tuning->chunk;
   const size_t tile = per_thread * tuning->threads, warps = tuning->threads / 32;
   reserve(geometry, tile * size);
   geometry->launch.mask = reserve(geometry, has_mask(job) ? tile : 0);
@@ -28,7 +38,7 @@ void upsi_cut_flat(const upsi_tuning *tuning, const upsi_shape *shape, upsi_geom
   geometry->blocks[0] = most(1, divide_up(shape->length, tile));
   if (job->algorithm != UPSI_COPY)
     geometry->board_bytes =
-        (geometry->blocks[0] - 1) * place_words(value_words(published)) * sizeof(uint64_t);
+        (most_tiles(tuning, chunks) - 1) * place_words(value_words(published)) * sizeof(uint64_t);
 }
 
 void upsi_cut_segments(const upsi_tuning *tuning, const upsi_shape *shape, upsi_geometry *geometry) {
