@@ -53,7 +53,7 @@ static void test_replays(bool own_scratch) {
   tap_begin("%d replays beside ordinary runs, with the %s scratch", replays,
             own_scratch ? "caller's" : "library's");
   chain replayed = open_chain(), beside = open_chain();
-  if (own_scratch) chain_own_scratch(&replayed, plans[STEP_WIDE_SCAN]);
+  for (step kind = 0; own_scratch && kind < STEPS; kind++) chain_own_scratch(&replayed, plans[kind]);
   const uint64_t count = tier == TIER_GPU ? replayed.count / 4 : replayed.count;
   begin_capture(&replayed);
   chain_run(&replayed, plans[STEP_SCAN], STEP_SCAN, count);

@@ -1,5 +1,6 @@
 // Handles freed in any order, memory over very many runs, and fork.
 #include "cuda/gpu.h"
+#include "plan/context.h"
 #include "support/build.h"
 #include "support/chain.h"
 #include "support/driver.h"
@@ -92,10 +93,11 @@ static size_t host_bytes(void) {
   return heap.uordblks + heap.hblkhd;
 }
 
-static size_t device_bytes(void) {
-  size_t available = 0, total = 0;
-  if (has_driver()) CU(memory_info(&available, &total));
-  return total - available;
+// Runs take device memory from the pool alone. The GPU's free memory would count other processes too.
+static size_t pool_bytes(int attribute) {
+  uint64_t bytes = 0;
+  if (has_driver()) CU(pool_get(((upsi_gpu *)context->device)->pool, attribute, &bytes));
+  return bytes;
 }
 
 static void run_there_and_back(chain *own, ups_plan *const *plans, size_t runs, bool on_new_streams) {
@@ -117,11 +119,14 @@ static void test_flat_memory(size_t runs, uint64_t count, bool on_new_streams) {
   ups_plan *plans[] = {step_plan(context, STEP_SCAN, 0), step_plan(context, STEP_DIFFERENCE, 0)};
   chain own = chain_new(count, 2, stream_new());
   run_there_and_back(&own, plans, runs / 20 + (on_new_streams ? 2 * UPSI_KEPT_STREAMS : 2), on_new_streams);
-  const size_t host = host_bytes(), device = device_bytes();
+  const size_t host = host_bytes(), used = pool_bytes(POOL_BYTES_USED),
+               reserved = pool_bytes(POOL_BYTES_RESERVED);
   run_there_and_back(&own, plans, runs, on_new_streams);
   // Less than the smallest allocation for each pair of runs, which leaves the driver's own lists some room.
   tap_expect(host_bytes() <= host + runs * 4, "host memory went from %zu to %zu", host, host_bytes());
-  tap_expect(device_bytes() <= device, "device memory went from %zu to %zu", device, device_bytes());
+  tap_expect(pool_bytes(POOL_BYTES_USED) == used && pool_bytes(POOL_BYTES_RESERVED) <= reserved,
+             "the pool went from %zu of %zu bytes to %zu of %zu", used, reserved, pool_bytes(POOL_BYTES_USED),
+             pool_bytes(POOL_BYTES_RESERVED));
   stream_free(own.options.stream);
   chain_free(&own);
   for (size_t i = 0; i < LENGTH(plans); i++) ups_plan_free(plans[i]);

@@ -16,7 +16,7 @@ static void test_no_waiting(const char *name, bool own_scratch) {
   tap_begin("a run does not wait for its stream: %s", name);
   chain own = chain_new(chain_length(), 1, NULL);
   own.options.stream = stream_new();
-  if (own_scratch) chain_own_scratch(&own, plans[STEP_WIDE_SCAN]);
+  for (step kind = 0; own_scratch && kind < STEPS; kind++) chain_own_scratch(&own, plans[kind]);
   hold(own.options.stream, 2000);
   take_every_step(&own, own.count / 4);
   take_every_step(&own, own.count);

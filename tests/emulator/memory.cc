@@ -76,13 +76,6 @@ bool emulator::is_device_memory(const void *start, size_t size) {
   return size <= allocation.size && address - base <= allocation.size - size;
 }
 
-int cuMemGetInfo_v2(size_t *available, size_t *total) {
-  return driver_call(Needs::context, [&] {
-    *total = CAPACITY;
-    return answer(available, CAPACITY - bytes_in_use);
-  });
-}
-
 int cuMemAlloc_v2(uint64_t *address, size_t size) {
   return driver_call(Needs::no_capture, [&] { return allocate(address, size, Kind::plain); });
 }
@@ -125,6 +118,18 @@ int cuMemPoolSetAttribute(void *pool, int attribute, void *value) {
   return driver_call(Needs::no_capture, [&] {
     return pools.find(pool) && attribute == UPSI_CU_MEMPOOL_ATTR_RELEASE_THRESHOLD && value ? SUCCESS
                                                                                             : INVALID_VALUE;
+  });
+}
+
+// All pools count as one, which reserves no more than it uses.
+int cuMemPoolGetAttribute(void *pool, int attribute, void *value) {
+  return driver_call(Needs::no_capture, [&] {
+    if (!pools.find(pool) || (attribute != POOL_BYTES_RESERVED && attribute != POOL_BYTES_USED))
+      return INVALID_VALUE;
+    uint64_t bytes = 0;
+    for (const auto &[address, allocation] : allocations)
+      if (allocation.kind == Kind::pooled) bytes += allocation.size;
+    return answer(static_cast<uint64_t *>(value), bytes);
   });
 }
 

@@ -50,7 +50,11 @@ void chain_free(chain *self) {
 }
 
 void chain_own_scratch(chain *self, const ups_plan *plan) {
-  worked(ups_plan_scratch_size(plan, self->count, NULL, 0, &self->options.scratch_size, &own_error));
+  size_t size = 0;
+  worked(ups_plan_scratch_size(plan, self->count, NULL, 0, &size, &own_error));
+  if (size <= self->options.scratch_size) return;
+  ups_context_release(context, self->options.scratch);
+  self->options.scratch_size = size;
   worked(ups_context_alloc(context, self->options.scratch_size, &self->options.scratch, &own_error));
 }
 

@@ -22,7 +22,7 @@ uint64_t chain_length(void);
 chain chain_new(uint64_t count, uint32_t seed, void *stream);
 // Leaves the stream alone, and frees the scratch.
 void chain_free(chain *self);
-// From now on, runs get scratch of the caller's that is enough for `plan`.
+// From now on, runs get scratch of the caller's that is enough for `plan`, and for those given before.
 void chain_own_scratch(chain *self, const ups_plan *plan);
 
 // A step on the first `count` words of the buffer, of the twin, and of both.

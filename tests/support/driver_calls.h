@@ -8,7 +8,7 @@
   X(context_new, cuCtxCreate_v4, (void **, void *, unsigned, int)) \
   X(context_free, cuCtxDestroy_v2, (void *)) \
   X(context_wait, cuCtxSynchronize, (void)) \
-  X(memory_info, cuMemGetInfo_v2, (size_t *, size_t *)) \
+  X(pool_get, cuMemPoolGetAttribute, (void *, int, void *)) \
   X(stream_new, cuStreamCreate, (void **, unsigned)) \
   X(stream_free, cuStreamDestroy_v2, (void *)) \
   X(call_host, cuLaunchHostFunc, (void *, void (*)(void *), void *)) \
@@ -22,5 +22,6 @@
 
 enum { STREAM_BLOCKING = 0, STREAM_NON_BLOCKING = 1 };
 enum { CAPTURE_GLOBAL = 0, CAPTURE_THREAD_LOCAL = 1, CAPTURE_RELAXED = 2 };
+enum { POOL_BYTES_RESERVED = 5, POOL_BYTES_USED = 7 };
 #define STREAM_PER_THREAD ((void *)2)
 #endif
