@@ -105,6 +105,10 @@ class _Suite:
             views = itertools.cycle([torch.as_strided(x, (1, SMALL), (i, 1)) for i in range(5000)])
             return self.race(scan, sums, lambda: us.scan(next(views)))
 
+        def with_new_lengths() -> dict[str, float]:
+            views = itertools.cycle([x[: SMALL - i] for i in range(SMALL // 2)])
+            return self.race(scan, sums, lambda: us.scan(next(views)))
+
         overhead, as_fast = [Target("over", at_most=2)], [Target("xpeer", at_least=1)]
         yield "plan with out=, torch", race(scan, sums, lambda: plan(x, out=out)), overhead
         yield "plan with out=, cupy", race(scan, sums, lambda: plan(y, out=y_out)), overhead
@@ -123,7 +127,8 @@ class _Suite:
         yield "scan of a lambda, torch", race(scan, sums, lambda: us.scan(x, lambda a, b: a + b)), []
         yield "scan, cupy", race(scan, sums, lambda: us.scan(y), peer=y.cumsum), []
         yield "scan, jax", with_jax, []
-        yield "scan of a new shape, torch", with_new_signatures, []
+        yield "scan of a new length, torch", with_new_lengths, []
+        yield "scan of a new signature, torch", with_new_signatures, []
 
     def large(self) -> Rows:
         us, torch, item = self.us, self.torch, INT32.pointer()

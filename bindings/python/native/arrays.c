@@ -12,6 +12,7 @@ bool upsi_arrays_add(upsi_arrays *arrays, PyObject *array, uintptr_t address) {
 }
 
 void upsi_arrays_clear(upsi_arrays *arrays) {
+  arrays->length = 0;
   while (arrays->count) Py_DECREF(arrays->object[--arrays->count]);
 }
 

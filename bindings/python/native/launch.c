@@ -4,7 +4,7 @@
 #include <string.h>
 #include <upsweep.h>
 
-enum { MAX_ARGS = 2048, THE_FRAME = -1 };
+enum { MAX_ARGS = 2048, THE_FRAME = -1, THE_LENGTH = -2 };
 
 typedef struct frame {
   const ups_plan *plan;
@@ -14,9 +14,9 @@ typedef struct frame {
   ups_arg args[MAX_ARGS]; // the values follow the last argument
 } frame;
 
-// The word at `offset` is relative to the address of an array, or of THE_FRAME.
+// The word at `offset` grows by `factor` times the address of array number `base`, THE_FRAME or THE_LENGTH.
 typedef struct patch {
-  int32_t offset, base;
+  int64_t offset, base, factor;
 } patch;
 
 static void relocate(frame *f, PyObject *patches, const upsi_arrays *arrays) {
@@ -25,7 +25,9 @@ static void relocate(frame *f, PyObject *patches, const upsi_arrays *arrays) {
     uint64_t word;
     memcpy(&p, at, sizeof p);
     memcpy(&word, (char *)f + p.offset, sizeof word);
-    word += p.base == THE_FRAME ? (uintptr_t)f : arrays->address[p.base];
+    word += (uint64_t)p.factor * (p.base == THE_FRAME    ? (uintptr_t)f
+                                  : p.base == THE_LENGTH ? (uint64_t)arrays->length
+                                                         : arrays->address[p.base]);
     memcpy((char *)f + p.offset, &word, sizeof word);
   }
 }

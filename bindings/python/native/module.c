@@ -24,11 +24,14 @@ static PyObject *address(PyObject *module, PyObject *array) {
 static PyObject *launch(PyObject *module, PyObject *args) {
   (void)module;
   PyObject *frame, *patches, *list, *stream;
-  if (!PyArg_ParseTuple(args, "SSO!O!", &frame, &patches, &PyList_Type, &list, &PyLong_Type, &stream))
+  long long length = 0;
+  if (!PyArg_ParseTuple(args, "SSO!LO!", &frame, &patches, &PyList_Type, &list, &length, &PyLong_Type,
+                        &stream))
     return NULL;
   void *handle = PyLong_AsVoidPtr(stream);
   upsi_arrays arrays;
   arrays.count = 0;
+  arrays.length = length;
   bool ok = !PyErr_Occurred();
   for (Py_ssize_t i = 0; ok && i < PyList_Size(list); i++) {
     PyObject *array = PyList_GetItem(list, i);

@@ -2,6 +2,7 @@
 #ifndef UPSI_PYTHON_NATIVE_H
 #define UPSI_PYTHON_NATIVE_H
 #define Py_LIMITED_API 0x030B0000
+#define PY_SSIZE_T_CLEAN
 #include <Python.h>
 #include <stdbool.h>
 
@@ -18,11 +19,13 @@ extern upsi_hooks upsi_python;
 // The arrays of a call, each listed once and owned, in the order in which its arguments name them.
 typedef struct upsi_arrays {
   Py_ssize_t count;
+  int64_t length; // of the 1-D arrays whose length is not in the key, or 0
   PyObject *object[UPSI_MAX_ARRAYS];
   uintptr_t address[UPSI_MAX_ARRAYS];
 } upsi_arrays;
 
-// All that decides how a call is launched, which is everything about its arguments but their addresses.
+// All that decides how a call is launched, which is all about its arguments but their addresses and one
+// length.
 typedef struct upsi_call_key {
   upsi_arrays arrays;
   PyObject *pinned; // optional: a list that receives the objects whose identity is in the key
@@ -34,6 +37,7 @@ typedef struct upsi_call_key {
 
 // signature.c
 bool upsi_sign(upsi_call_key *signature, PyObject *argument);
+bool upsi_sign_length(upsi_call_key *signature);
 bool upsi_address(PyObject *array, uintptr_t *address);
 
 // arrays.c

@@ -4,38 +4,40 @@
 #include "dlpack.h"
 #include <string.h>
 
-// How to read an object of some type. _readers.py says what each one's helper is.
+// How to read an object of some type. _library.Reader says what each one's helper is.
 enum { BY_IDENTITY, BY_SUBSTITUTE, NUMPY_ARRAY, EXCHANGED_ARRAY, DESCRIBED_ARRAY };
 
 enum { MAX_DEPTH = 128 };
 
-static bool has_room(const upsi_call_key *s, size_t size) {
-  if (size <= sizeof s->key - s->size) return true;
-  PyErr_SetString(PyExc_ValueError, "the arguments have too many parts");
-  return false;
-}
+// Shorter arrays have meanings of their own, such as a value to broadcast or a partition's two counts.
+enum { MIN_FREE_LENGTH = 3 };
 
 static bool put(upsi_call_key *s, const void *data, size_t size) {
-  if (!has_room(s, size)) return false;
-  memcpy(s->key + s->size, data, size);
+  if (size > sizeof s->key - s->size) {
+    PyErr_SetString(PyExc_ValueError, "the arguments have too many parts");
+    return false;
+  }
+  if (size) memcpy(s->key + s->size, data, size);
   s->size += size;
   return true;
 }
 
-// Seven bits to a byte, since hashing the key takes longer than writing it.
-static bool put_number(upsi_call_key *s, char tag, uint64_t number) {
-  if (!has_room(s, 11)) return false;
-  char *at = s->key + s->size;
-  for (*at++ = tag; number >= 128; number >>= 7) *at++ = (char)(number | 128);
-  *at++ = (char)number;
-  s->size = (size_t)(at - s->key);
-  return true;
+static bool put_number(upsi_call_key *s, char tag, int64_t number) {
+  return put(s, &tag, 1) && put(s, &number, sizeof number);
 }
 
-static bool put_numbers(upsi_call_key *s, const int64_t *numbers, size_t count) {
-  for (size_t i = 0; numbers && i < count; i++)
-    if (!put_number(s, 'i', numbers[i])) return false;
-  return true;
+// Whether a 1-D array has the call's free length, which the first such array sets.
+static bool has_free_length(upsi_call_key *s, int64_t extent) {
+  if (!s->arrays.length && extent >= MIN_FREE_LENGTH) s->arrays.length = extent;
+  return extent && extent == s->arrays.length;
+}
+
+static bool put_layout(upsi_call_key *s, int rank, const int64_t *shape, const int64_t *strides) {
+  const size_t size = (size_t)rank * sizeof *shape;
+  const bool is_free = rank == 1 && has_free_length(s, *shape);
+  const uint8_t form[] = {(uint8_t)rank, is_free, !strides};
+  return put(s, form, sizeof form) && put(s, shape, is_free ? 0 : size) &&
+         put(s, strides, strides ? size : 0);
 }
 
 static bool put_text(upsi_call_key *s, char tag, const char *text, Py_ssize_t size) {
@@ -73,9 +75,8 @@ static bool read_numpy(upsi_call_key *s, PyObject *array, uintptr_t *address) {
   if (PyObject_GetBuffer(array, &view, PyBUF_STRIDES)) return false;
   *address = (uintptr_t)view.buf;
   // The low bits of the address tell whether the items are aligned.
-  const uint8_t traits[] = {(uint8_t)view.ndim, (uint8_t)view.readonly, *address & 7};
-  const bool ok = !s || (put(s, traits, sizeof traits) && put_numbers(s, view.shape, view.ndim) &&
-                         put_numbers(s, view.strides, view.ndim));
+  const uint8_t traits[] = {(uint8_t)view.readonly, *address & 7};
+  const bool ok = !s || (put(s, traits, sizeof traits) && put_layout(s, view.ndim, view.shape, view.strides));
   PyBuffer_Release(&view);
   return ok;
 }
@@ -89,17 +90,23 @@ static bool read_exchanged(upsi_call_key *s, PyObject *capsule, PyObject *array,
     return false;
   }
   *address = (uintptr_t)t.data + t.byte_offset;
-  const int64_t traits[] = {t.device_kind, t.device_index, t.rank, t.type_code, t.type_bits, !t.strides};
-  return !s || (put_numbers(s, traits, sizeof traits / sizeof *traits) && put_numbers(s, t.shape, t.rank) &&
-                put_numbers(s, t.strides, t.rank));
+  const uint8_t traits[] = {(uint8_t)t.device_kind, (uint8_t)t.device_index, t.type_code, t.type_bits};
+  return !s || (put(s, traits, sizeof traits) && put_layout(s, t.rank, t.shape, t.strides));
+}
+
+static bool sign_traits(upsi_call_key *s, PyObject *traits) {
+  PyObject *shape = PyTuple_GetItem(traits, 1);
+  if (PyTuple_Size(shape) == 1 && has_free_length(s, PyLong_AsLongLong(PyTuple_GetItem(shape, 0))))
+    return put(s, "L", 1) && sign_items(s, traits, 2);
+  return !PyErr_Occurred() && sign_items(s, traits, 1);
 }
 
 static bool read_described(upsi_call_key *s, PyObject *describe, PyObject *array, uintptr_t *address) {
   PyObject *traits = PyObject_CallFunctionObjArgs(describe, array, NULL);
-  PyObject *first = traits ? PyTuple_GetItem(traits, 0) : NULL;
-  *address = first ? (uintptr_t)PyLong_AsVoidPtr(first) : 0;
-  const bool ok = (*address || !PyErr_Occurred()) && (!s || sign_items(s, traits, 1));
-  Py_XDECREF(traits);
+  if (!traits) return false;
+  *address = (uintptr_t)PyLong_AsVoidPtr(PyTuple_GetItem(traits, 0));
+  const bool ok = (*address || !PyErr_Occurred()) && (!s || sign_traits(s, traits));
+  Py_DECREF(traits);
   return ok;
 }
 
@@ -167,6 +174,10 @@ bool upsi_sign(upsi_call_key *signature, PyObject *argument) {
   if (PyBytes_CheckExact(argument))
     return put_text(signature, 'b', PyBytes_AsString(argument), PyBytes_Size(argument));
   return sign_by_reader(signature, argument);
+}
+
+bool upsi_sign_length(upsi_call_key *signature) {
+  return put_number(signature, '#', signature->arrays.length);
 }
 
 bool upsi_address(PyObject *array, uintptr_t *address) {

@@ -25,6 +25,13 @@ def test_algorithms(library):
         library.check(x, X)
 
 
+def test_lengths_vary_from_call_to_call(library):
+    for row in (X[0, :5], X[1], X[2, :3], X[3, :2]):
+        x = library.put(row)
+        library.check(us.scan(x, dtype="int32"), np.cumsum(row))
+        library.check(us.partition(x, IS_EVEN), (row[row % 2 == 0], row[row % 2 == 1]))
+
+
 def test_empty_arrays(library):
     x = library.put(np.zeros(0, np.int32))
     library.check(us.scan(x, dtype="int32"), np.zeros(0))
@@ -148,5 +155,5 @@ def test_one_array_twice_is_not_two_arrays():
 
 def test_threads_with_more_shapes_than_are_remembered():
     with ThreadPoolExecutor(4) as pool:
-        sums = list(pool.map(lambda size: int(us.reduce(X.ravel()[:size])), [*range(1500)] * 2))
+        sums = list(pool.map(lambda size: int(us.reduce(X.reshape(1, -1)[:, :size])), [*range(1500)] * 2))
     assert sums == [0, *np.cumsum(X)[:1499]] * 2

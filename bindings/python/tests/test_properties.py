@@ -1,8 +1,10 @@
 """Random arrays, in every layout, against NumPy and itertools."""
 
+import contextlib
 import itertools
 
 import numpy as np
+import pytest
 import support
 from hypothesis import given
 from hypothesis import strategies as st
@@ -103,3 +105,17 @@ def test_bfloat16_init_rounds_as_ml_dtypes_does():
     empty = np.zeros(0, ml_dtypes.bfloat16)
     for value in (0.1, 1 + 2**-8, 1 + 3 * 2**-8, -3e38, float("inf")):
         assert us.reduce(empty, init=value) == ml_dtypes.bfloat16(value)
+
+
+@given(st.lists(st.tuples(st.integers(1, 7), st.integers(1, 7)), min_size=2), st.sampled_from([1, -2]))
+def test_a_remembered_call_serves_other_lengths(lengths, step):
+    for n, m in lengths:
+        x, indices = support.random(n * abs(step))[::step], np.arange(m) % n
+        offsets = np.minimum(np.arange(m), n)
+        sums = [x[begin:end].sum() for begin, end in itertools.pairwise(offsets)]
+        assert us.reduce(x, offsets=offsets).tolist() == sums
+        assert us.scan(us.iterators.reverse(x)).tolist() == x[::-1].cumsum().tolist()
+        assert us.transform(us.iterators.permutation(x, indices), "identity").tolist() == x[indices].tolist()
+        for other in (np.zeros(m, int), us.iterators.constant(0, shape=m)):
+            with contextlib.nullcontext() if n == m else pytest.raises(ValueError, match="shape"):
+                assert us.scan(x, keys=other).tolist() == x.cumsum().tolist()

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import math
 import operator
 from collections.abc import Callable
@@ -249,16 +248,16 @@ def _cut(result: Any, rows: slice) -> Any:
     return None if result is None else result[rows]
 
 
-def _trim_first(result: Any, counts: list[int]) -> Any:
+def _trim_first(result: Any, counts: list[int], size: int) -> Any:
     return _cut(result, slice(counts[0]))
 
 
-def _trim_each(size: int, results: Any, counts: list[int]) -> Any:
+def _trim_each(results: Any, counts: list[int], size: int) -> Any:
     lengths = counts[: len(results) - 1]
     return tuple(map(_cut, results, map(slice, [*lengths, size - sum(lengths)])))
 
 
-def _split_one(result: Any, counts: list[int]) -> Any:
+def _split_one(result: Any, counts: list[int], size: int) -> Any:
     return _cut(result, slice(counts[0])), _cut(result, slice(counts[0], None))
 
 
@@ -286,7 +285,7 @@ def _split(
         # Every library has int32, and aligns it for int64.
         counts = job.operands.allocate(_types.scalar("int32"), (4,))
         roles["counts"] = array_node(counts._replace(type=_types.INT64, shape=(2,), strides=(8,)))
-        trim = _trim_first if is_single else functools.partial(_trim_each, shape[0])
+        trim = _trim_first if is_single else _trim_each
         job.trim = counts.array, _split_one if flags & _spec.REST_BACKWARD else trim
     roles |= {"input": source, "count": job.optional(length, "length", *_ONE_ITEM)}
     job.finish("partition", roles, shape[0], results[0] if is_single else tuple(results), flags)

@@ -6,10 +6,9 @@ import struct
 from collections.abc import Sequence
 from typing import NamedTuple
 
-_THE_FRAME = -1
+_THE_FRAME, _THE_LENGTH = -1, -2
 _SCRATCH_OFFSET = 24
 _ARG_SIZE = 16
-_PATCH = struct.Struct("=2i")
 
 
 class Buffer(NamedTuple):
@@ -47,5 +46,15 @@ def pack(
         start = values_start + len(values)
         patches += [(len(frame), _THE_FRAME), *((start + offset, array) for offset, array in slot.addresses)]
         frame += words(start, len(slot.data)).data
-        values += slot.data
-    return bytes(frame + values), b"".join(_PATCH.pack(*patch) for patch in patches)
+        values += slot.data + bytes(-len(slot.data) % 8)
+    return bytes(frame + values), b"".join(words(*patch, 1).data for patch in patches)
+
+
+def for_any_length(frame: bytes, next_frame: bytes, length: int) -> tuple[bytes, bytes]:
+    """From the frames for `length` and `length + 1`: one for every length, and the patches to add for it."""
+    now, then = memoryview(frame).cast("q"), memoryview(next_frame).cast("q")
+    steps = [later - word for word, later in zip(now, then, strict=True)]
+    patches = (words(8 * index, _THE_LENGTH, step).data for index, step in enumerate(steps) if step)
+    return words(*(word - step * length for word, step in zip(now, steps, strict=True))).data, b"".join(
+        patches
+    )

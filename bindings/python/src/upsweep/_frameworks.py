@@ -33,7 +33,7 @@ class Torch(Library):
 
     @staticmethod
     def _traits(tensor: Any) -> tuple[object, ...]:
-        return tensor.data_ptr(), tensor.dtype, tensor.device, tuple(tensor.shape), tensor.stride()
+        return tensor.data_ptr(), tuple(tensor.shape), tensor.stride(), tensor.dtype, tensor.device
 
     def inspect(self, array: Any) -> Facts:
         if array.requires_grad:
@@ -55,17 +55,17 @@ class Torch(Library):
         place = torch.device("cpu" if device == _core.HOST else device)
         strides = dense_strides(shape, 1, fortran)
         return functools.partial(
-            torch.empty_strided, shape, strides, dtype=getattr(torch, item.kind), device=place
+            torch.empty_strided, stride=strides, dtype=getattr(torch, item.kind), device=place
         )
 
     def current_stream(self, device: str) -> Callable[[], int]:
         return lambda: int(self._torch.cuda.current_stream(device).cuda_stream)
 
-    def allocate_for(self, stream: int, device: str, allocator: Allocator) -> Any:
+    def allocate_for(self, stream: int, device: str, allocate: Callable[[], Any]) -> Any:
         cuda = self._torch.cuda
         is_default = stream <= LEGACY_STREAM
         with cuda.stream(cuda.default_stream(device) if is_default else cuda.ExternalStream(stream, device)):
-            return allocator()
+            return allocate()
 
     def sum_type(self, item: Type, algorithm: str) -> Type:
         return _types.INT64
@@ -79,7 +79,7 @@ class CuPy(Library):
         self._has_one_gpu = cupy.cuda.runtime.getDeviceCount() == 1
 
     def reader(self) -> Reader:
-        traits = operator.attrgetter("data.ptr", "dtype", "shape", "strides")
+        traits = operator.attrgetter("data.ptr", "shape", "dtype", "strides")
         extras = () if self._has_one_gpu else (operator.attrgetter("data.device_id"),)
         return Reader(DESCRIBED_ARRAY, traits, extras, self)
 
@@ -92,14 +92,14 @@ class CuPy(Library):
     def allocator(self, item: Type, shape: Shape, fortran: bool, device: str) -> Allocator:
         cuda, index = self._cupy.cuda, device_index(device)
         empty = functools.partial(
-            self._cupy.ndarray, shape, _types.to_numpy(item), order="F" if fortran else "C"
+            self._cupy.ndarray, dtype=_types.to_numpy(item), order="F" if fortran else "C"
         )
         if self._has_one_gpu:
             return empty
 
-        def empty_on_device() -> Any:
+        def empty_on_device(shape: Shape) -> Any:
             with cuda.Device(index):
-                return empty()
+                return empty(shape)
 
         return empty_on_device
 
@@ -107,13 +107,13 @@ class CuPy(Library):
         current, index = self._cupy.cuda.get_current_stream, device_index(device)
         return lambda: current(index).ptr
 
-    def allocate_for(self, stream: int, device: str, allocator: Allocator) -> Any:
+    def allocate_for(self, stream: int, device: str, allocate: Callable[[], Any]) -> Any:
         cuda = self._cupy.cuda
         if stream == self.current_stream(device)():
-            return allocator()
+            return allocate()
         external = types.SimpleNamespace(__cuda_stream__=lambda: (0, stream))
         with cuda.Device(device_index(device)), cuda.Stream.from_external(external):
-            return allocator()
+            return allocate()
 
 
 class Numba(CudaInterface):
@@ -129,10 +129,10 @@ class Numba(CudaInterface):
 
     def allocator(self, item: Type, shape: Shape, fortran: bool, device: str) -> Allocator:
         order = "F" if fortran else "C"
-        return functools.partial(self._cuda.device_array, shape, _types.to_numpy(item), order=order)
+        return functools.partial(self._cuda.device_array, dtype=_types.to_numpy(item), order=order)
 
-    def allocate_for(self, stream: int, device: str, allocator: Allocator) -> Any:
-        array = allocator()
+    def allocate_for(self, stream: int, device: str, allocate: Callable[[], Any]) -> Any:
+        array = allocate()
         return array if stream <= LEGACY_STREAM else array.bind(self._cuda.external_stream(stream))
 
 
@@ -159,8 +159,7 @@ class Jax(DLPack):
         else:
             gpus = jax.local_devices(backend="gpu")
             (place,) = (gpu for gpu in gpus if gpu.local_hardware_id == device_index(device))
-        zeros: Allocator = self._zeros(shape, dtype, place)
-        return zeros
+        return lambda shape: self._zeros(shape, dtype, place)()
 
     @functools.lru_cache(256)  # noqa: B019 (there is one instance)
     def _zeros(self, shape: Shape, dtype: Any, place: Any) -> Any:

@@ -14,8 +14,8 @@ from ._operands import Operands, View
 from ._spec import IterSpec, OpSpec, PlanSpec
 from ._types import Type
 
-# Takes a call's result and its counts, and gives what the caller gets.
-Trim = Callable[[Any, list[int]], Any]
+# Takes a call's result, its counts and its number of items, and gives what the caller gets.
+Trim = Callable[[Any, list[int], int], Any]
 
 
 class Choices(NamedTuple):
@@ -31,8 +31,8 @@ class Job(Resolver):
     count: int
     result: Pattern
 
-    def __init__(self, arrays: list[Any], device: object, fixed: Choices | None = None) -> None:
-        super().__init__(Operands(arrays, device))
+    def __init__(self, operands: Operands, fixed: Choices | None = None) -> None:
+        super().__init__(operands)
         self.fixed = fixed
         self.planned_type = fixed.dtype if fixed else None
         self.dtype: Type | None = None

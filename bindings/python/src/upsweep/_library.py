@@ -16,7 +16,7 @@ from ._types import Type
 # How the extension reads an object. These match native/signature.c.
 BY_IDENTITY, BY_SUBSTITUTE, NUMPY_ARRAY, EXCHANGED_ARRAY, DESCRIBED_ARRAY = range(5)
 
-Allocator = Callable[[], Any]
+Allocator = Callable[[Shape], Any]
 
 
 class Reader(NamedTuple):
@@ -24,7 +24,7 @@ class Reader(NamedTuple):
 
     BY_SUBSTITUTE    a function that returns what to read in the object's place
     EXCHANGED_ARRAY  the capsule of DLPack's C exchange API
-    DESCRIBED_ARRAY  a function that returns the address, then all that `Library.inspect` depends on
+    DESCRIBED_ARRAY  a function that returns the address, the shape, then what else `inspect` depends on
 
     Each of `extras` returns one more thing about an array that `Library.inspect` depends on.
     """
@@ -61,14 +61,15 @@ class Library:
         raise NotImplementedError
 
     def allocator(self, item: Type, shape: Shape, fortran: bool, device: str) -> Allocator:
+        """It will be called with this shape or, if that has one dimension, with any other that does."""
         raise NotImplementedError
 
     def current_stream(self, device: str) -> Callable[[], int] | None:
         return None
 
-    def allocate_for(self, stream: int, device: str, allocator: Allocator) -> Any:
+    def allocate_for(self, stream: int, device: str, allocate: Callable[[], Any]) -> Any:
         """An array that is first used on `stream`."""
-        return allocator()
+        return allocate()
 
     def sum_type(self, item: Type, algorithm: str) -> Type:
         """What the library's own sums and products of a bool or integer type give."""
@@ -94,7 +95,7 @@ class NumPy(Library):
         )
 
     def allocator(self, item: Type, shape: Shape, fortran: bool, device: str) -> Allocator:
-        return functools.partial(np.empty, shape, _types.to_numpy(item), "F" if fortran else "C")
+        return functools.partial(np.empty, dtype=_types.to_numpy(item), order="F" if fortran else "C")
 
 
 NUMPY = NumPy()

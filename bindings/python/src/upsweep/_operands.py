@@ -23,9 +23,12 @@ class View(NamedTuple):
 
 
 class Operands:
-    """Numbers the arrays as the extension does: the caller's, then the new ones."""
+    """Numbers the arrays as the extension does: the caller's, then the new ones.
 
-    def __init__(self, arrays: list[Any], device: object) -> None:
+    1-D arrays of the length `stretched` are taken to have one item more.
+    """
+
+    def __init__(self, arrays: list[Any], device: object, stretched: int | None) -> None:
         self._numbers = {id(array): number for number, array in enumerate(arrays)}
         self._libraries = [library_of(array) for array in arrays]
         self._facts = {
@@ -33,10 +36,13 @@ class Operands:
             for number, (library, array) in enumerate(zip(self._libraries, arrays, strict=True))
             if library
         }
+        for number, facts in self._facts.items():
+            if stretched and facts.shape == (stretched,):
+                self._facts[number] = facts._replace(shape=(stretched + 1,))
         self.device = self._choose_device(device)
         self.used: dict[int, tuple[Library, Facts]] = {}
         self.written: set[int] = set()
-        self.allocators: list[Allocator] = []
+        self.allocations: list[tuple[Allocator, Shape]] = []
         self.has_callbacks = len(self._facts) < len(arrays)
 
     def _choose_device(self, requested: object) -> str:
@@ -85,6 +91,6 @@ class Operands:
 
     def allocate(self, item: Type, shape: Shape, prefer_fortran: bool = False) -> View:
         fortran = prefer_fortran and self.library.allocates_fortran_order
-        self.allocators.append(self.library.allocator(item, shape, fortran, self.device))
-        number = len(self._libraries) + len(self.allocators) - 1
+        self.allocations.append((self.library.allocator(item, shape, fortran, self.device), shape))
+        number = len(self._libraries) + len(self.allocations) - 1
         return View(number, item, shape, dense_strides(shape, item.size, fortran))

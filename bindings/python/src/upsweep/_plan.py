@@ -16,6 +16,7 @@ from ._errors import ArgumentError
 from ._job import Choices, Job
 from ._native import call
 from ._op import Code, Op
+from ._operands import Operands
 from .iterators import Iterator
 
 _MAGIC = b"upsweep python plan 1\n"
@@ -48,8 +49,14 @@ def _is_data(value: object) -> bool:
     return not isinstance(value, Op) and (isinstance(value, Iterator) or bool(_native.arrays_in(value)))
 
 
-def _describe_job(function: str, arguments: dict[str, Any], arrays: list[Any], fixed: Choices | None) -> Job:
-    job = Job(arrays, arguments.pop("device"), fixed)
+def _describe_job(
+    function: str,
+    arguments: dict[str, Any],
+    arrays: list[Any],
+    stretched: int | None = None,
+    fixed: Choices | None = None,
+) -> Job:
+    job = Job(Operands(arrays, arguments.pop("device"), stretched), fixed)
     scratch = arguments.pop("scratch")
     getattr(_describe, function)(job, **arguments)
     job.use_scratch(scratch)
@@ -84,7 +91,7 @@ def plan(
         key: _op.frozen(arguments[key]) for key in _OPERATORS if _describe.is_predicate(arguments.get(key))
     }
     arguments |= operators
-    job = _describe_job(name, dict(arguments), _native.arrays_in(tuple(arguments.values())), None)
+    job = _describe_job(name, dict(arguments), _native.arrays_in(tuple(arguments.values())))
     target = _core.context(target or job.operands.device).target
     handle = _build.build(job.spec._replace(flags=job.spec.flags | (0 if cache else _spec.NO_CACHE)), target)
 
@@ -116,7 +123,7 @@ class Plan:
         self._recipe, self._state = recipe, state
         self._blob = code if isinstance(code, bytes) else None
         self._handles = {recipe.target: code} if isinstance(code, _core.Handle) else {}
-        self._memo = Memo(self._prepare)
+        self._memo = Memo(self._job, self._handle_for)
 
     def __call__(
         self,
@@ -157,18 +164,24 @@ class Plan:
         return recipe.settings | given | operators
 
     def _job(
-        self, arrays: list[Any], data: tuple[Any, ...], init: Any, state: Any, out: Any, more: Any
+        self,
+        arrays: list[Any],
+        stretched: int | None,
+        data: tuple[Any, ...],
+        init: Any,
+        state: Any,
+        out: Any,
+        more: Any,
     ) -> Job:
         arguments = self._arguments(data, state, dict(more, init=init, out=out))
-        job = _describe_job(self._recipe.function, arguments, arrays, self._recipe.choices)
+        job = _describe_job(self._recipe.function, arguments, arrays, stretched, self._recipe.choices)
         for role, found in job.spec.summary().items():
             if found != (planned := self._recipe.summary[role]):
                 raise ArgumentError(f"the plan's {role} is {planned}, and the call's is {found}")
         return job
 
-    def _prepare(self, arrays: list[Any], *arguments: Any) -> tuple[Job, _core.Handle]:
-        job = self._job(arrays, *arguments)
-        return job, self._handle(job.operands.device, job)
+    def _handle_for(self, job: Job) -> _core.Handle:
+        return self._handle(job.operands.device, job)
 
     def _is_portable_to(self, target: str) -> bool:
         """numba's code for the CPU is tied to its process, and that for GPUs to GPUs."""
@@ -210,7 +223,8 @@ class Plan:
     ) -> int:
         """The bytes that `scratch=` needs in a call with these arguments."""
         arguments = (data, init, self._state if state is None else state, out, tuple(more.items()))
-        job, handle = self._prepare(_native.arrays_in(arguments), *arguments)
+        job = self._job(_native.arrays_in(arguments), None, *arguments)
+        handle = self._handle_for(job)
         shape = job.slots[-1].data if job.slots and isinstance(job.slots[-1], _frame.Value) else b""
         held = ctypes.create_string_buffer(shape)
         slots = _core.words([0, 0] * (len(job.slots) - 1) + [ctypes.addressof(held), len(shape)])

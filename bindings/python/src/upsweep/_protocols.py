@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+from collections.abc import Callable
 from ctypes import c_int64
 from typing import Any
 
@@ -30,7 +31,7 @@ class Protocol(Library):
 
     def traits(self, array: Any) -> tuple[object, ...]:
         address, facts = self.export(array)
-        return address, *facts
+        return address, facts.shape, *facts._replace(shape=())
 
     def reader(self) -> Reader:
         return Reader(DESCRIBED_ARRAY, self.traits, (), self)
@@ -41,10 +42,10 @@ class Protocol(Library):
     def allocator(self, item: Type, shape: Shape, fortran: bool, device: str) -> Allocator:
         if device == _core.HOST:
             return NUMPY.allocator(item, shape, fortran, device)
-        return functools.partial(DeviceArray, shape, _types.to_numpy(item), device)
+        return functools.partial(DeviceArray, dtype=_types.to_numpy(item), device=device)
 
-    def allocate_for(self, stream: int, device: str, allocator: Allocator) -> Any:
-        array = allocator()
+    def allocate_for(self, stream: int, device: str, allocate: Callable[[], Any]) -> Any:
+        array = allocate()
         if isinstance(array, DeviceArray):
             array.stream = stream or LEGACY_STREAM
         return array

@@ -48,7 +48,7 @@ def _choose(kind: type) -> Reader:
         if issubclass(kind, bases):
             return Reader(BY_SUBSTITUTE, substitute)
     if kind is Callbacks:
-        return Reader(DESCRIBED_ARRAY, lambda user: (id(user), user.get is None, user.put is None))
+        return Reader(DESCRIBED_ARRAY, lambda user: (id(user), (), user.get is None, user.put is None))
     # The CUDA array interface may be an attribute of the instance alone.
     return (DLPACK if hasattr(kind, "__dlpack__") else CUDA_INTERFACE).reader()
 
