@@ -143,9 +143,11 @@ embed = $(MKDIR_P) $(@D) && { $(srcdir)/scripts/embed $$folder | cmp -s - $@ || 
 lib/embedded.c: always
 	$(AM_V_at)folder=$(srcdir)/ops; $(embed)
 
-noinst_PROGRAMS = examples/demo
+noinst_PROGRAMS = examples/demo examples/returns
 examples_demo_LDADD = lib/libcore.la
 examples_demo_LDFLAGS = -no-install
+examples_returns_LDADD = lib/libcore.la
+examples_returns_LDFLAGS = -no-install
 
 # ---- Tests ----
 
@@ -249,7 +251,7 @@ AM_LDFLAGS = -no-install -Wl,--compress-debug-sections=zlib
 
 # A test's extension names its tier. Most are links to the one plain program.
 sanitized_suite = $(suite:=.emulator)
-host_scripts = tests/abi/exports.sh tests/abi/clients.sh tests/demo.sh tests/docs.sh
+host_scripts = tests/abi/exports.sh tests/abi/clients.sh tests/demo.sh tests/docs.sh tests/examples.sh
 script_tests = tests/fuzz.sh tests/races.sh tests/abi/gate.sh $(host_scripts)
 TESTS = $(script_tests) $(sanitized_suite) $(suite:=.jit) $(suite:=.host) $(suite:=.gpu)
 tier_links = $(suite:=.host) $(suite:=.jit) $(suite:=.gpu)
@@ -323,7 +325,18 @@ clean-local:
 	rm -rf tests/emulator/kernels
 
 documents = \
-	LICENSE
+	LICENSE \
+	CHANGELOG.md \
+	examples/README.md \
+	examples/csv_records.py \
+	examples/log_cumsum.py \
+	examples/moving_average.py \
+	examples/place.py \
+	examples/returns.py \
+	examples/state_space.jl \
+	examples/state_space.py \
+	examples/variance.py \
+	examples/variance.rs
 
 EXTRA_DIST = $(documents) $(script_tests) bench bindings docs lib/upsweep.sym ops scripts \
 	tests/abi/client.c tests/abi/constants.txt tests/abi/libupsweep.abi tests/emulator/device tests/fixtures \
