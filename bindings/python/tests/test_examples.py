@@ -17,7 +17,8 @@ PRINTED = {
     "csv_records": "[10, 16, 22]\n",
     "log_cumsum": "[[-inf, -inf, 0.0, 0.693], [1000.0, 1000.693, 1000.693, 1000.693]]\n",
     "moving_average": "[nan, 1.0, 1.0, 1.0, 1.0, 3.0]\n[5.0, 2.0]\n",
-    "returns": "gamma 0.5: [[1.75, 1.5], [1.5, 1.0], [1.0, 1.0]]\ngamma 1: [[3.0, 2.0], [2.0, 1.0], [1.0, 1.0]]\n",
+    "returns": "gamma 0.5: [[1.75, 1.5], [1.5, 1.0], [1.0, 1.0]]\n"
+    "gamma 1: [[3.0, 2.0], [2.0, 1.0], [1.0, 1.0]]\n",
     "state_space": "h: [6.0, 4.0, 3.0, 2.5]\ngradient: [1.875, 1.75, 1.5, 1.0]\n",
     "variance": "columns: [4.0, 1.0]\nsegments: [1.0, nan, 9.0]\n",
 }
@@ -104,7 +105,9 @@ def test_moving_average(example, backend):
     boundary = np.flatnonzero(np.diff(keys))[0] + 1
     for chunk in np.split(np.arange(30000), [boundary, 6000, 6001, 9000]):
         out, total = put(np.zeros(len(chunk), np.float32)), put(np.zeros(3, np.float32))
-        carry = example("moving_average").moving_average(put(x[chunk]), put(keys[chunk]), 0.9, carry, out, total, 2)
+        carry = example("moving_average").moving_average(
+            put(x[chunk]), put(keys[chunk]), 0.9, carry, out, total, 2
+        )
         results.append(backend.get(out))
     assert_allclose(np.concatenate(results), expected, rtol=1e-4)
 
