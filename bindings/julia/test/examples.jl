@@ -7,7 +7,6 @@ include(joinpath(root, "examples/state_space.jl"))
     for t in (reverse ? (500:-1:1) : (1:500))
         expected[:, t, :] = h = a[:, t, :] .* h .+ b[:, t, :]
     end
-    result = Array(state_space(place(a), place(b), place(start); reverse))
-    @test eltype(result) == Float16
+    result = Array(state_space!(place(zero(b)), place(a), place(b), place(start); reverse))
     @test all(isapprox.(result, expected; rtol=0.001))
 end
