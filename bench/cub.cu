@@ -1,5 +1,6 @@
-// CUB's side of the flat suite, compiled once per release of CUB. Each export queues one job on the default
-// stream and returns a cudaError_t. Counts are passed as int, which gives CUB its fastest kernels.
+// CUB's side of the flat and sweep suites, compiled once per release of CUB. Each export queues one job on
+// the default stream and returns a cudaError_t. Counts are passed as int, which gives CUB its fastest
+// kernels.
 #include <cub/device/device_adjacent_difference.cuh>
 #include <cub/device/device_partition.cuh>
 #include <cub/device/device_reduce.cuh>
@@ -38,9 +39,12 @@ template <class Result, class... Items, Result (*function)(Items...)> struct Cal
   JOB(scan, T, cub::DeviceScan::InclusiveScan(scratch, size, in, out, Call<combine_##T>{}, n))               \
   JOB(reduce, T, cub::DeviceReduce::Reduce(scratch, size, in, out, n, Call<combine_##T>{}, T{}))
 
+#define SPLIT(T)                                                                                             \
+  JOB(predicate, T, cub::DevicePartition::If(scratch, size, in, out, job->counts, n, Call<bit0_##T>{}))
+
 #define PARTITIONS(T)                                                                                        \
   JOB(select, T, cub::DeviceSelect::If(scratch, size, in, out, job->counts, n, Call<bit0_##T>{}))            \
-  JOB(predicate, T, cub::DevicePartition::If(scratch, size, in, out, job->counts, n, Call<bit0_##T>{}))      \
+  SPLIT(T)                                                                                                   \
   JOB(flags, T,                                                                                              \
       cub::DevicePartition::Flagged(scratch, size, in, static_cast<uint8 *>(job->guide), out, job->counts,   \
                                     n))                                                                      \
@@ -49,12 +53,17 @@ template <class Result, class... Items, Result (*function)(Items...)> struct Cal
                                static_cast<T *>(job->rest), job->counts, n, Call<bit0_##T>{},                \
                                Call<bit1_##T>{}))
 
-#define MAPS(T)                                                                                              \
+#define DIFFERENCE(T)                                                                                        \
   JOB(difference, T,                                                                                         \
-      cub::DeviceAdjacentDifference::SubtractLeftCopy(scratch, size, in, out, n, Call<subtract_##T>{}))      \
+      cub::DeviceAdjacentDifference::SubtractLeftCopy(scratch, size, in, out, n, Call<subtract_##T>{}))
+
+#define TRANSFORM(T) JOB(transform, T, cub::DeviceTransform::Transform(in, out, n, Call<invert_##T>{}))
+
+#define MAPS(T)                                                                                              \
+  DIFFERENCE(T)                                                                                              \
   JOB(difference_in_place, T,                                                                                \
       cub::DeviceAdjacentDifference::SubtractLeft(scratch, size, out, n, Call<subtract_##T>{}))              \
-  JOB(transform, T, cub::DeviceTransform::Transform(in, out, n, Call<invert_##T>{}))
+  TRANSFORM(T)
 
 EXPORT int version() { return CUB_VERSION; }
 
@@ -92,3 +101,5 @@ JOB(scan_by_key, int32,
 JOB(reduce_by_offsets, int32,
     cub::DeviceSegmentedReduce::Reduce(scratch, size, in, out, n, static_cast<int64 *>(job->guide),
                                        static_cast<int64 *>(job->guide) + 1, Call<combine_int32>{}, 0))
+
+#include "sweep.cuh"

@@ -58,6 +58,8 @@ class _Job(ctypes.Structure):
         *((name, c_void_p) for name in ("input", "output", "second_output", "rest", "counts", "guide")),
         ("scratch", c_void_p),
         ("scratch_size", ctypes.c_size_t),
+        ("length", c_int64),
+        ("inner", c_int64),
     )
 
 
@@ -87,6 +89,11 @@ class Device:
         address = c_void_p()
         self.call("allocate", byref(address), size)
         return Buffer(address.value or 0, size, UINT8)
+
+    def reserve(self, size: int) -> None:
+        """Makes room for `size` bytes of buffers. An arena that is too small stays until the process ends."""
+        if size > self._arena.nbytes:
+            self._arena = self._allocate(size)
 
     def release_buffers(self) -> None:
         self._used = 0
@@ -144,18 +151,20 @@ class Device:
 
     # ---- Contenders ----
 
-    def _repeat_job(self, function: object, count: int, **buffers: Buffer) -> Repeat:
+    def _repeat_job(self, function: object, count: int, *axis: int, **buffers: Buffer) -> Repeat:
         job = _Job(count, scratch=self._cub_scratch.address, scratch_size=self._cub_scratch.nbytes)
+        if axis:
+            job.length, job.inner = axis
         for name, buffer in buffers.items():
             setattr(job, name, buffer.address)
         return lambda calls: self.call("repeat_job", function, byref(job), calls)
 
-    def cub(self, job: str, count: int, **buffers: Buffer) -> dict[str, Repeat]:
-        """A job of cub.cu in each release of CUB. `buffers` are fields of its struct Job."""
+    def cub(self, job: str, count: int, *axis: int, **buffers: Buffer) -> dict[str, Repeat]:
+        """A job of cub.cu in each release of CUB. `axis` and `buffers` are fields of its struct Job."""
         symbol = f"{job}_{buffers['output'].item.name}"
         return {
             f"cub{cub.version() // 100000}.{cub.version() // 100 % 1000}": self._repeat_job(
-                getattr(cub, symbol), count, **buffers
+                getattr(cub, symbol), count, *axis, **buffers
             )
             for cub in self._cubs
         }

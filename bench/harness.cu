@@ -1,5 +1,6 @@
 // Device memory, random data, result checks and the timed loops. Everything uses the default stream, and
 // every export returns a cudaError_t unless it says otherwise. device.py calls these.
+#include <cuda_bf16.h>
 #include <cuda_runtime.h>
 #include <upsweep.h>
 
@@ -73,7 +74,7 @@ EXPORT int fill_flags(uint8_t *bytes, int64_t count, int64_t width, int64_t seed
                   [=] __device__(int64_t i) { bytes[i * width] = happens(random_bits(seed, i), chance); });
 }
 
-// Floats of either width, as doubles.
+// Floats of any width, as doubles. A width of 2 is bfloat16, which is only written.
 struct Floats {
   void *data;
   int64_t width;
@@ -82,6 +83,7 @@ struct Floats {
     return width == 4 ? static_cast<float *>(data)[i] : static_cast<double *>(data)[i];
   }
   __device__ void set(int64_t i, double value) const {
+    if (width == 2) static_cast<__nv_bfloat16 *>(data)[i] = value;
     if (width == 4) static_cast<float *>(data)[i] = value;
     if (width == 8) static_cast<double *>(data)[i] = value;
   }

@@ -33,7 +33,7 @@ class Item:
         return self.dtype.itemsize
 
     def pointer(self) -> ups.Iter:
-        return ups.pointer(self.dtype)
+        return ups.pointer(self.dtype if self.dtype.names else self.name)
 
     def op(self, verb: str) -> ups.Op:
         """The function <verb>_<name> of operators.h."""
@@ -53,19 +53,20 @@ def _float_struct(name: str, scalar: str, tolerance: float = 0, **fields: range)
     return Item(name, np.dtype([(field, scalar) for field in fields]), tuple(fields.values()), tolerance)
 
 
-def _words(scalar: str, length: int) -> Item:
+def words(scalar: str, length: int) -> Item:
     dtype = np.dtype([("word", scalar, (length,))])
     return Item(f"words{dtype.itemsize}", dtype)
 
 
 UINT8, INT16, INT32, INT64 = (Item(name, np.dtype(name)) for name in ("uint8", "int16", "int32", "int64"))
 FLOAT32, FLOAT64 = (Item(name, np.dtype(name), (SMALL,)) for name in ("float32", "float64"))
+BFLOAT16 = Item("bfloat16", np.dtype("uint16"), (SMALL,))
 FACTOR = Item("float32", np.dtype("float32"), (SIGN,))
 AFFINE8 = _float_struct("affine8", "float32", a=SIGN, b=SMALL)
 WELFORD12 = _float_struct("welford12", "float32", 1e-3, count=ONE, mean=SMALL, m2=ZERO)
 AFFINE16 = _float_struct("affine16", "float64", a=SIGN, b=SMALL)
 MATRIX32 = _float_struct("matrix32", "float64", a=SIGN, b=SMALL, c=ZERO, d=SIGN)
-WORDS12, WORDS16, WORDS32 = _words("uint32", 3), _words("uint64", 2), _words("uint64", 4)
+WORDS12, WORDS16, WORDS32 = words("uint32", 3), words("uint64", 2), words("uint64", 4)
 
 FOLDED = (UINT8, INT16, INT32, INT64, AFFINE8, WELFORD12, AFFINE16, MATRIX32)
 PARTITIONED = (UINT8, INT32, INT64, WORDS16)

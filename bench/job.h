@@ -13,7 +13,8 @@ struct Job {
   void *second_output;
   void *rest;
   int64_t *counts;
-  void *guide; // flags, keys or offsets
+  void *guide; // flags, keys, offsets, indices or the second part of a zip
   void *scratch;
   size_t scratch_size;
+  int64_t length, inner; // of a scan along an axis
 };

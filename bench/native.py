@@ -19,7 +19,8 @@ def _compile(source: str, library: Path, *flags: str) -> None:
     print(f"compiling {library}", file=sys.stderr)
     command = [os.environ.get("NVCC", "nvcc"), f"-arch={os.environ.get('BENCH_ARCH', 'sm_90')}"]
     command += ["-std=c++17", "-O3", "--extended-lambda", "-shared", "-Xcompiler=-fPIC,-fvisibility=hidden"]
-    command += ["-Xlinker=--exclude-libs=ALL,--strip-all", *flags, str(SOURCES / source), "-o", str(library)]
+    command += ["-Xfatbin=-compress-all", "-Xlinker=--exclude-libs=ALL,--strip-all"]
+    command += [*flags, str(SOURCES / source), "-o", str(library)]
     subprocess.run(command, check=True)
 
 
@@ -42,7 +43,7 @@ def build(*, refresh: bool) -> None:
     BUILT.mkdir(parents=True, exist_ok=True)
     if is_due(HARNESS, "harness.cu", "job.h"):
         _compile("harness.cu", HARNESS, f"-I{SOURCES.parent / 'include'}")
-    cub_sources = ("cub.cu", "job.h", "operators.h")
+    cub_sources = ("cub.cu", "sweep.cuh", "job.h", "operators.h")
     if is_due(CUB_TOOLKIT, *cub_sources):
         _compile("cub.cu", CUB_TOOLKIT)
     if is_due(CUB_NEWEST, *cub_sources):

@@ -63,6 +63,10 @@ OPERATOR matrix32 combine_matrix32(matrix32 l, matrix32 r) {
   typedef struct {                                                                                           \
     U word[length];                                                                                          \
   } T;                                                                                                       \
+  OPERATOR T combine_##T(T l, T r) {                                                                         \
+    for (int i = 0; i < length; i++) l.word[i] += r.word[i];                                                 \
+    return l;                                                                                                \
+  }                                                                                                          \
   OPERATOR T subtract_##T(T l, T r) {                                                                        \
     for (int i = 0; i < length; i++) l.word[i] -= r.word[i];                                                 \
     return l;                                                                                                \
@@ -74,6 +78,15 @@ OPERATOR matrix32 combine_matrix32(matrix32 l, matrix32 r) {
   OPERATOR bool bit0_##T(T x) { return (x.word[0] & 1) != 0; }                                               \
   OPERATOR bool bit1_##T(T x) { return (x.word[0] & 2) != 0; }
 
+WORDS(words3, uint8_t, 3)
+WORDS(words6, uint16_t, 3)
 WORDS(words12, uint32_t, 3)
 WORDS(words16, uint64_t, 2)
+WORDS(words20, uint32_t, 5)
+WORDS(words24, uint64_t, 3)
 WORDS(words32, uint64_t, 4)
+WORDS(words48, uint32_t, 12)
+WORDS(words64, uint64_t, 8)
+WORDS(words100, uint32_t, 25)
+WORDS(words256, uint64_t, 32)
+WORDS(words1024, uint64_t, 128)
