@@ -40,7 +40,7 @@ static void try_shapes(const upsi_job *job, const ups_type *item) {
 }
 
 int main(void) {
-  static const ups_iter pointer = {.kind = UPSI_POINTER};
+  const ups_iter pointer = {.kind = UPSI_POINTER, .type = ups_type_scalar(UPS_INT32)};
   const struct {
     const char *name;
     upsi_job job;

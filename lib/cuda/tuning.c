@@ -32,21 +32,23 @@ upsi_tuning upsi_tune(const upsi_unit *unit, const upsi_gpu_limits *limits) {
   const struct row *row = table;
   while (size > row->largest_item || (row->kernel && strcmp(row->kernel, upsi_job_kernel(job)) != 0)) row++;
 
+  // Items that are converted on their way in need more registers. They also arrive over a longer time, so
+  // that prefetching them only crowds L2.
+  const ups_iter *input = job->iter[UPSI_INPUT];
+  const bool is_plain = input->kind == UPSI_POINTER && input->type->size == size && !job->iter[UPSI_KEYS];
   size_t chunk = 1, tile_bytes = row->tile_kib * KIB;
   while (chunk * size % 16 && 2 * chunk * size <= 64) chunk *= 2;
   if (job->algorithm == UPSI_PARTITION && has_mask(job)) tile_bytes = least(tile_bytes, 33 * KIB);
   if (limits) tile_bytes = least(tile_bytes, (uint64_t)limits->shared_per_multiprocessor / 2);
   const size_t chunks = tile_bytes / (row->threads * chunk * (size + has_mask(job)));
-  // Items that pass through registers arrive over a longer time, and prefetching them only crowds L2.
-  const bool prefetches = job->iter[UPSI_INPUT]->kind == UPSI_POINTER && !job->iter[UPSI_KEYS];
   return (upsi_tuning){.cut = row->cut,
                        .unit = unit,
                        .threads = row->threads,
-                       .resident_blocks = row->resident_blocks,
+                       .resident_blocks = is_plain ? row->resident_blocks : least(row->resident_blocks, 4),
                        .chunk = chunk,
                        .most_chunks = (most(1, chunks) - 1) | 1,
                        .tile_bytes = tile_bytes,
-                       .prefetch_bytes = prefetches ? row->prefetch_kib * KIB : 0};
+                       .prefetch_bytes = is_plain ? row->prefetch_kib * KIB : 0};
 }
 
 void upsi_finish_gpu_source(const upsi_unit *unit, upsi_text *source) {

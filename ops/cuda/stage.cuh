@@ -57,13 +57,17 @@ template <class T, int Step, bool Lags> struct leaf {
   // N items in registers, in the order of memory, beside the one before them if the leaf lags.
   template <u32 N> struct copy {
     T item[N + Lags];
+    words<pack<T, N>> arriving; // narrow items would each take a register while they wait
 
     T *lowest() { return item + (Lags && Step > 0); }
     T *at(u32 k) { return lowest() + (Step > 0 ? k : N - 1 - k); }
     void read(const leaf &from, u64 i) {
-      const auto items = pack<T, N>::read(from.lowest(i, N));
-      for (u32 k = 0; k < N; k++) lowest()[k] = items.item[k];
+      arriving = arriving.of(pack<T, N>::read(from.lowest(i, N)));
       if (Lags && i) at(0)[-Step] = *from.at(i - 1);
+    }
+    void unpack() {
+      const auto items = arriving.value();
+      for (u32 k = 0; k < N; k++) lowest()[k] = items.item[k];
     }
     void write(const leaf &to, u64 i) {
       pack<T, N> items;
@@ -111,20 +115,20 @@ template <bool Loads, class T, class Region> UPS_FN void move_plain(T *stage, T 
   };
   const bool in_step = (((u64)stage - (u64)memory) | (r.stage_pitch - r.pitch) * sizeof(T)) % 16 == 0;
   if (Loads && !in_step && sizeof(word) >= 4)
-    return share<4>(r, bytes / sizeof(word), [&](u32 run, u32 k) { copy(word{}, run, k * sizeof(word)); });
+    return share<2>(r, bytes / sizeof(word), [&](u32 run, u32 k) { copy(word{}, run, k * sizeof(word)); });
 
   const u32 margin = Loads && !in_step ? 4 : 0; // keeps read_shifted inside the caller's buffer
   const auto head = [&](u32 run) { return (u32) - ((u64)side(Loads, run) + margin) % 16 + margin; };
   const auto blocks = [&](u32 run) { return left_of<u32>(bytes, head(run) + margin, bytes) / 16; };
-  const auto each_block = [&]<u32 Unrolled>(auto move) {
-    share<Unrolled>(r, Region::has_runs ? bytes / 16 : blocks(0), [&](u32 run, u32 k) {
+  const auto each_block = [&](auto move) {
+    share<1>(r, Region::has_runs ? bytes / 16 : blocks(0), [&](u32 run, u32 k) {
       if (!Region::has_runs || k < blocks(run)) move(run, head(run) + 16 * k);
     });
   };
   if (in_step)
-    each_block.template operator()<4>([&](u32 run, u32 at) { copy(bytes16{}, run, at); });
+    each_block([&](u32 run, u32 at) { copy(bytes16{}, run, at); });
   else if constexpr (!Loads || sizeof(word) < 4)
-    each_block.template operator()<2>([&](u32 run, u32 at) {
+    each_block([&](u32 run, u32 at) {
       *(bytes16 *)(side(Loads, run) + at) = read_shifted<word>(side(!Loads, run) + at);
     });
   if (in_step && ((u64)stage | r.stage_pitch * sizeof(T) | bytes) % 16 == 0) return;
@@ -148,7 +152,10 @@ UPS_FN void move_packs(T *stage, const Region &r, typename Region::cursor &c, At
     if constexpr (Batch > 1) move_packs<Batch - 1, Loads, N>(stage, r, c, at, leaves...);
     if (!wanted) return;
     pack<T, N> values;
-    if (!Loads) values = values.read(stage + place);
+    if (Loads)
+      (far.unpack(), ...);
+    else
+      values = values.read(stage + place);
 #pragma unroll
     for (u32 k = 0; k < N; k++) at(i + k, values.item[k], far.at(k)...);
     if (Loads)
