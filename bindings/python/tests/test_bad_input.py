@@ -1,5 +1,7 @@
 """Misuse raises with its cause in the first line, and writes nothing."""
 
+import pickle
+
 import numpy as np
 import pytest
 import support
@@ -38,6 +40,9 @@ def nested(depth):
         (lambda out: us.scan((X, X[1:])), ValueError, "different shapes"),
         (lambda out: us.scan(X, axis=1, out=out), ValueError, "axis 1"),
         (lambda out: us.scan(X, axis=0.0, out=out), TypeError, "integer"),
+        (lambda out: us.scan(X, axis=np.array(0), out=out), TypeError, "integer"),
+        (lambda out: us.scan(X, reverse=np.array(True), out=out), TypeError, "reverse must be a bool"),
+        (lambda out: pickle.dumps(us.Op.from_address(8)), TypeError, "native function"),
         (lambda out: us.scan(X, "plus", out=out), ValueError, "plus"),
         (lambda out: us.scan(X, 3, out=out), TypeError, "an operator is"),
         (lambda out: us.scan(X, us.Op("add", state=1), out=out), TypeError, "no state"),

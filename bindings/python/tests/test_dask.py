@@ -1,6 +1,8 @@
 import os
-import resource
+import re
 import signal
+import time
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -103,18 +105,29 @@ def client():
 @pytest.mark.slow
 def test_memory_follows_the_chunk_size(client):
     def peak():
-        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+        return int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1]) * 1024
+
+    def stall(block):
+        if block[0] == MIB:
+            time.sleep(2)  # the other workers must not run ahead and keep their blocks
+        return block % 2
 
     def largest_sum(blocks):
-        return us.dask.reduce(
-            us.dask.scan(da.arange(blocks * MIB // 2, chunks=MIB // 2) % 2), "max"
-        ).compute()
+        x = da.arange(blocks * MIB // 2, chunks=MIB // 2).map_blocks(stall, meta=np.zeros(0, int))
+        return us.dask.reduce(us.dask.scan(x), "max").compute()
 
-    assert largest_sum(12) == 3 * MIB
+    assert largest_sum(2) == MIB // 2
     before, at_client = client.run(peak), peak()
-    assert largest_sum(512) == 128 * MIB  # 2 GiB, in blocks of 4 MiB
-    assert max(after - before[worker] for worker, after in client.run(peak).items()) < 256 * MIB
-    assert peak() - at_client < 256 * MIB
+    assert largest_sum(256) == 64 * MIB  # 1 GiB, in blocks of 4 MiB
+    assert max(after - before[worker] for worker, after in client.run(peak).items()) < 128 * MIB
+    assert peak() - at_client < 128 * MIB
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("recompute", [True, False])
+def test_persisted_input(client, recompute):
+    x = da.arange(100, chunks=7).persist()
+    np.testing.assert_array_equal(us.dask.scan(x, recompute=recompute).compute(), np.arange(100).cumsum())
 
 
 @pytest.mark.slow

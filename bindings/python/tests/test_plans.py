@@ -122,6 +122,14 @@ def test_linking_later():
         us.scan(X, us.Op.from_ltoir(ltoir_of_max("larger"), "larger", "value"))
 
 
+def test_linking_an_operator_with_state():
+    cuda = pytest.importorskip("numba.cuda")
+    options = {"abi": "c", "abi_info": {"abi_name": "over"}, "output": "ltoir", "cc": (7, 5)}
+    code, _ = cuda.compile(lambda k, x: x - k[0], "int32(CPointer(int64), int32)", device=True, **options)
+    plan = us.plan(us.transform, X, us.Op.declared("over", "value", state=5), target="sm_90")
+    assert plan.link(us.Op.from_ltoir(code, "over", "value")).to_bytes() != plan.to_bytes()
+
+
 @pytest.mark.gpu
 def test_running_ltoir():
     gpu = support.library("device-gpu")

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import math
-import operator
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from . import _spec, _types, iterators
 from ._job import Job
-from ._layout import Shape, collapse
+from ._layout import Shape, axis_index, collapse
 from ._library import Library
 from ._nodes import Node, Pattern, array_node, check_shape, transform_type, zip_node
 from ._op import Op
@@ -60,11 +61,9 @@ def _lanes(job: Job, source: Node, axis: Any, *sequences: Any) -> _Lanes:
     shape = _shape_of(source)
     if axis is None:
         return _Lanes(math.prod(shape))
-    if not -len(shape) <= operator.index(axis) < len(shape):
-        raise ValueError(f"axis {axis} is out of range for shape {shape}")
+    axis = axis_index(axis, shape)
     if len(shape) == 1:
         return _Lanes(shape[0])
-    axis %= len(shape)
     before, after = shape[:axis], shape[axis + 1 :]
     if _is_order_free(sequences):
         is_fortran = _strided_arrays(source, -1) < _strided_arrays(source, 1)
@@ -116,6 +115,9 @@ def _result(
 
 
 def _flags(**settings: bool) -> int:
+    for name, setting in settings.items():
+        if not isinstance(setting, int | np.bool_):
+            raise TypeError(f"{name} must be a bool, not {type(setting).__name__}")
     return sum(getattr(_spec, name.upper()) for name, is_set in settings.items() if is_set)
 
 

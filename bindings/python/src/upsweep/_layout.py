@@ -2,9 +2,19 @@
 
 from __future__ import annotations
 
+import numbers
 from typing import TypeAlias
 
 Shape: TypeAlias = tuple[int, ...]
+
+
+def axis_index(axis: object, shape: Shape) -> int:
+    # A 0-d array will not do, because a call's signature leaves out what its arrays hold.
+    if not isinstance(axis, numbers.Integral):
+        raise TypeError(f"axis must be an integer, not {type(axis).__name__}")
+    if not -len(shape) <= int(axis) < len(shape):
+        raise ValueError(f"axis {axis} is out of range for shape {shape}")
+    return int(axis) % len(shape)
 
 
 def dense_strides(shape: Shape, item_size: int, fortran: bool = False) -> Shape:

@@ -39,6 +39,11 @@ class Code(NamedTuple):
     thread_safe: bool = True
     stamp: bytes = b""  # tells apart equal texts whose included files may differ
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        if self.form == "pointer":
+            raise TypeError("a native function's address means nothing to another process")
+        return Code, tuple(self)
+
     def __repr__(self) -> str:
         fields = repr(tuple(self._replace(stamp=b"")))
         return f"{self.form} {self.name} {digest(fields.encode())}"

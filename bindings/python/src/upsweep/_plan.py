@@ -17,6 +17,8 @@ from ._job import Choices, Job
 from ._native import call
 from ._op import Code, Op
 from ._operands import Operands
+from ._snapshot import Snapshot
+from ._types import Type
 from .iterators import Iterator
 
 _MAGIC = b"upsweep python plan 1\n"
@@ -41,6 +43,7 @@ class _Recipe(NamedTuple):
     summary: dict[str, str]
     target: str
     has_python_operator: bool
+    state_types: dict[str, Type | None]  # of the operators that have names
 
 
 def _is_data(value: object) -> bool:
@@ -108,7 +111,8 @@ def plan(
         job.choices,
         job.spec.summary(),
         target,
-        job.spec.has_python_operator,
+        any(isinstance(op.code, Snapshot) for op in job.spec.operators()),
+        {op.code.name: op.state for op in job.spec.operators() if isinstance(op.code, Code)},
     )
     state = tuple(states.values())
     return Plan(recipe, state[0] if len(state) == 1 else state or None, handle)
@@ -238,7 +242,8 @@ class Plan:
         """A new plan in which `op`, of LTO-IR or PTX, stands for the declared operators of its name."""
         if not isinstance(op, Op) or not isinstance(op.code, Code):
             raise TypeError("link takes an operator made by Op.from_ltoir or Op.from_ptx")
-        linked = _core.new("plan", "ups_plan_link", self._handle(self.target), _build.new_op(op.code, None))
+        code = _build.new_op(op.code, self._recipe.state_types.get(op.code.name))
+        linked = _core.new("plan", "ups_plan_link", self._handle(self.target), code)
         return Plan(self._recipe, self._state, linked)
 
     def to_bytes(self) -> bytes:

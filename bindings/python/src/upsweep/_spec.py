@@ -61,10 +61,9 @@ class PlanSpec(NamedTuple):
         roles = dict(zip(ROLES[self.algorithm], map(repr, self.roles), strict=True))
         return roles | {"accumulator": repr(self.accumulator), "axis flag": str(bool(self.flags & AXIS))}
 
-    @property
-    def has_python_operator(self) -> bool:
-        pending = list(self.roles)
-        for part in pending:
+    def operators(self) -> list[OpSpec]:
+        parts = list(self.roles)
+        for part in parts:
             if isinstance(part, IterSpec):
-                pending += [*part.parts, *part.ops]
-        return any(isinstance(part, OpSpec) and isinstance(part.code, Snapshot) for part in pending)
+                parts += [*part.parts, *part.ops]
+        return [part for part in parts if isinstance(part, OpSpec)]

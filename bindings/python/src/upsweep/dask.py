@@ -14,9 +14,12 @@ from typing import Any
 
 import dask.array as da
 import numpy as np
+from dask.delayed import Delayed
+from dask.graph_manipulation import bind
 from dask.highlevelgraph import HighLevelGraph
 
 from . import _describe, _functions, _op, _types
+from ._layout import axis_index
 from ._library import NUMPY
 from ._nodes import constant_node
 from ._op import Operator
@@ -42,6 +45,10 @@ def _zip(*blocks: Any) -> tuple[Any, ...]:
     return blocks
 
 
+def _nothing(*awaited: Any) -> None:
+    pass
+
+
 def _aligned(arrays: Sequence[Any], flatten: bool) -> list[Any]:
     """The arrays, cut into the same blocks."""
     for array in arrays:
@@ -64,9 +71,7 @@ class _Graph:
         self.x = tuple(self.arrays[: len(x)]) if isinstance(x, tuple) else self.arrays[0]
         self.type = _types.from_dtype(_each(operator.attrgetter("dtype"), self.x))
         self.chunks = self.arrays[0].chunks
-        if not -len(self.chunks) <= operator.index(axis or 0) < len(self.chunks):
-            raise ValueError(f"axis {axis} is out of range for shape {self.arrays[0].shape}")
-        self.axis = (axis or 0) % len(self.chunks)
+        self.axis = axis_index(0 if axis is None else axis, self.arrays[0].shape)
         self._token = uuid.uuid4().hex
         self._tasks: dict[Any, Any] = {}
 
@@ -88,6 +93,14 @@ class _Graph:
         key = (f"upsweep-{step}-{self._token}", *index)
         self._tasks[key] = task
         return key
+
+    def recompute_after(self, keys: list[Any]) -> None:
+        """From here on, `block` names a copy of `x` whose computation waits for these tasks."""
+        name = f"upsweep-barrier-{self._token}"
+        self._tasks[name] = (_nothing, keys)
+        barrier = Delayed(name, HighLevelGraph.from_collections(name, self._tasks, self.arrays))
+        self.x = bind(self.x, barrier, seed=self._token)
+        self.arrays, self._tasks = list(_parts(self.x)), {}
 
     def collect(self, step: str, item: Type, chunks: tuple[Any, ...]) -> Any:
         """The Dask array, or the tuple of them, whose blocks are the results of `step`."""
@@ -140,7 +153,7 @@ class _Fold:
     def reduce(self, total: Any) -> Any:
         return self._apply(_functions.reduce, total, init=self._init, dtype=self.type)
 
-    def scan(self, x: Any, carry: Any = None, **options: bool) -> Any:
+    def scan(self, x: Any, carry: Any, **options: bool) -> Any:
         init = self._init
         if carry is not None and not self._is_empty(carry):
             init = self._apply(_functions.reduce, carry, init=init)
@@ -149,22 +162,32 @@ class _Fold:
 
 def scan(
     x: Any, op: Operator = "add", *, axis: int | None = None, exclusive: bool = False, reverse: bool = False,
-    init: Any = None, dtype: Any = None,
+    init: Any = None, dtype: Any = None, recompute: bool = True,
 ) -> Any:  # fmt: skip
-    """As `upsweep.scan`. Only the blocks' totals pass from one worker to another."""
+    """As `upsweep.scan`. Only the blocks' totals pass from one worker to another.
+
+    Each block of `x` is computed once for its total and again for its scan. With `recompute=False` it is kept
+    in between, which can take as much memory as the whole array.
+    """
     if exclusive and init is None and (init := _describe.identity(op)) is None:
         raise ValueError("an exclusive scan needs init, an initial value")
     graph = _Graph(x, axis)
     fold = _Fold(graph, "scan", op, init, dtype)
-    scan_block = functools.partial(fold.scan, exclusive=exclusive, reverse=reverse)
+    total_of = fold.reversed_total if reverse else fold.total
+    carries, last_carries = {}, []
     for lane in graph.lanes():
-        carries: list[Any] = []  # the total of the blocks so far, once there are any
-        for index in reversed(lane) if reverse else lane:
-            graph.add("scan", index, scan_block, graph.block(index), *carries)
-            total = graph.add(
-                "total", index, fold.reversed_total if reverse else fold.total, graph.block(index)
+        carry = None
+        for index, following in itertools.pairwise(lane[::-1] if reverse else lane):
+            total = graph.add("total", index, total_of, graph.block(index))
+            carry = carries[following] = (
+                graph.add("carry", index, fold.join, carry, total) if carry else total
             )
-            carries = [graph.add("carry", index, fold.join, *carries, total) if carries else total]
+        last_carries.append(carry)
+    if recompute and carries:
+        graph.recompute_after(last_carries)
+    scan_block = functools.partial(fold.scan, exclusive=exclusive, reverse=reverse)
+    for index in itertools.chain(*graph.lanes()):
+        graph.add("scan", index, scan_block, graph.block(index), carries.get(index))
     return graph.collect("scan", fold.type, graph.chunks)
 
 
@@ -191,10 +214,11 @@ def _select_block(x: Any, condition: Any) -> Any:
 
 def select(x: Any, condition: Any) -> Any:
     """As `upsweep.select`, with a predicate or a Dask array as the mask. Its chunk sizes are unknown."""
+    step: Callable[..., Any] = _select_block
     if _describe.is_predicate(condition):
         graph, step = _Graph(x, None), functools.partial(_select_block, condition=_op.frozen(condition))
     else:
-        graph, step = _Graph(x, None, condition), functools.partial(_select_block)
+        graph = _Graph(x, None, condition)
     masks = graph.arrays[len(_parts(x)) :]
     for index in graph.lanes()[0]:
         graph.add("select", index, step, graph.block(index), *((mask.name, *index) for mask in masks))
