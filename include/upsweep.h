@@ -144,7 +144,9 @@ typedef struct ups_field {
 } ups_field;
 
 /* Fields come in order of offset and do not overlap. An alignment of 0 means that of the strictest field, or
- * 1 if the offsets or the size show that the struct is packed. The contents of padding are unspecified. */
+ * 1 if the offsets or the size show that the struct is packed. An output leaves the gaps
+ * between fields alone, except that a pointer iterator writes over the padding of a struct that C would lay
+ * out the same way. */
 UPS_API ups_status ups_type_new_struct(const ups_field *fields, size_t field_count, size_t size,
                                        size_t alignment, ups_type **type, ups_error **error);
 /* For a field of a struct. */
@@ -160,7 +162,9 @@ UPS_API void ups_type_free(ups_type *type);
  * An operator takes its types from the plan that uses it. It is code: the library runs it as it is. */
 
 /* Integer arithmetic wraps, and dividing an integer by 0 gives 0. MIN and MAX propagate NaN. On structs and
- * arrays, arithmetic works part by part and EQUAL compares every part. */
+ * arrays, arithmetic works part by part and EQUAL compares every part. Two scalars of different types meet
+ * in one that holds both; where there is none, as for comparing uint64 with a signed integer, the plan is
+ * refused. */
 enum {
   UPS_ADD = 1,
   UPS_SUB = 2,
@@ -304,7 +308,8 @@ UPS_API void ups_iter_free(ups_iter *iter);
  *   count        an iterator whose first item, read when the work starts, is the number of items. The count
  *                given to ups_plan_run is then an upper bound.
  *   accumulator  the type that the operator works in. By default the wider of the input's and the output's
- *                types, the output's if they are not scalars, and float32 in place of the half types.
+ *                types, part by part for a zipped output, and the output's for other structs; with float32
+ *                in place of the half types. A built-in difference of integers stays in integers.
  *   keys         a run of equal keys is a segment. `same_key(earlier, later)` replaces UPS_EQUAL. */
 
 enum {

@@ -79,7 +79,7 @@ static uint32_t look_back_bits(const upsi_tuning *tuning, uint64_t steps, uint64
 static ups_reciprocal reciprocal(uint64_t divisor) { return divide_up((uint64_t)1 << 63, divisor); }
 
 void upsi_cut_lanes(const upsi_tuning *tuning, const upsi_shape *shape, upsi_geometry *geometry) {
-  if (!shape->outer || !shape->inner) return;
+  if (!shape->outer || !shape->inner || (!shape->length && !tuning->unit->job->iter[UPSI_TOTAL])) return;
   const size_t size = tuning->unit->item->size;
   ups_launch *l = &geometry->launch;
   choose_tile(tuning, shape, l);

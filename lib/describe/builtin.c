@@ -55,3 +55,14 @@ bool upsi_builtin_accepts(int32_t builtin, const ups_type *type, size_t count) {
   const bool is_bitwise = (builtin >= UPS_BIT_AND && builtin <= UPS_BIT_XOR) || builtin == UPS_BIT_NOT;
   return !is_bitwise || type->kind <= UPS_UINT64;
 }
+
+const ups_type *upsi_builtin_working_type(int32_t builtin, const ups_type *type, const ups_type *result) {
+  if ((builtin > UPS_DIV && builtin != UPS_NEGATE) || !upsi_type_is_scalar(type) ||
+      !upsi_type_is_scalar(result))
+    return type;
+  if (!upsi_type_is_integer(type)) return upsi_type_wider(result, type);
+  if (result->kind <= UPS_UINT64) return builtin == UPS_DIV ? type : upsi_type_wider(result, type);
+  // Large integers that are close together must not be rounded before they are subtracted.
+  if (builtin == UPS_DIV) return ups_type_scalar(UPS_FLOAT64);
+  return type->kind == UPS_UINT64 ? type : ups_type_scalar(UPS_INT64);
+}

@@ -51,6 +51,8 @@ bool upsi_type_is_complex(const ups_type *type);
 bool upsi_type_is_tuple(const ups_type *type);
 // Whether C would lay the struct out like this with no attribute and no filler.
 bool upsi_type_is_natural(const ups_type *type);
+// Whether any byte belongs to no field. The padding of a natural struct counts only if asked.
+bool upsi_type_has_gaps(const ups_type *type, bool counts_padding);
 // Part `index` of a struct or an array.
 ups_field upsi_type_part(const ups_type *type, size_t index);
 bool upsi_type_converts(const ups_type *from, const ups_type *to);
@@ -58,8 +60,10 @@ bool upsi_type_converts(const ups_type *from, const ups_type *to);
 const ups_type *upsi_type_wider(const ups_type *a, const ups_type *b);
 ups_status upsi_type_new_tuple(const ups_type *const *parts, size_t count, ups_type **type,
                                ups_error **error);
-// The type as operators see it: float32 in place of the half types, inside tuples too.
-ups_status upsi_type_new_widened(const ups_type *type, ups_type **widened, ups_error **error);
+// The type for an operator to work in between two that convert: the wider, with float32 in place of the half
+// types, and likewise for each part if `to` is a tuple.
+ups_status upsi_type_new_working(const ups_type *from, const ups_type *to, ups_type **working,
+                                 ups_error **error);
 
 // Forms of operator, after UPS_LTO_IR and UPS_PTX.
 enum { UPSI_BUILTIN = 3, UPSI_SOURCE = 4, UPSI_DECLARED = 5, UPSI_FUNCTION = 6 };
@@ -86,6 +90,9 @@ ups_status upsi_op_new(int32_t form, const char *name, const ups_op_options *opt
 const ups_op *upsi_builtin_find(const char *name);
 // Whether a built-in operator takes `count` arguments of `type`.
 bool upsi_builtin_accepts(int32_t builtin, const ups_type *type, size_t count);
+// The scalar in which a built-in operator turns arguments of `type` into a `result`, losing as little as can
+// be.
+const ups_type *upsi_builtin_working_type(int32_t builtin, const ups_type *type, const ups_type *result);
 // Whether a built-in operator answers yes or no.
 bool upsi_builtin_is_test(int32_t builtin);
 

@@ -44,9 +44,15 @@ bool upsi_job_has_empty_value(const upsi_job *job) {
   return job->iter[UPSI_INIT] || (op && (op->builtin == UPS_ADD || op->builtin == UPS_MUL));
 }
 
+static bool discards(const ups_iter *iter) {
+  bool all = iter->kind == UPSI_DISCARD || iter->kind == UPSI_ZIP;
+  for (size_t i = 0; i < iter->part_count; i++) all = all && discards(iter->parts[i]);
+  return all;
+}
+
 bool upsi_job_keeps_rest(const upsi_job *job) {
   const ups_iter *rest = job->iter[UPSI_REST];
-  return (rest && rest->kind != UPSI_DISCARD) || job->flags & UPS_REST_BACKWARD;
+  return (rest && !discards(rest)) || job->flags & UPS_REST_BACKWARD;
 }
 
 void upsi_job_retain(const upsi_job *job) {
@@ -146,9 +152,13 @@ static ups_status new_item_type(const upsi_job *job, ups_type **item, ups_error 
     *item = upsi_retain(input);
     return UPS_OK;
   }
+  const int32_t builtin = job->op[UPSI_OP]->builtin;
+  const ups_type *given = job->accumulator;
   // If the two do not convert, the input's type lets the error name the output.
-  const ups_type *usual = upsi_type_converts(input, output) ? upsi_type_wider(input, output) : input;
-  return upsi_type_new_widened(job->accumulator ? job->accumulator : usual, item, error);
+  if (!given && !upsi_type_converts(input, output)) given = input;
+  if (!given && builtin && job->algorithm == UPSI_DIFFERENCE)
+    given = upsi_builtin_working_type(builtin, input, output);
+  return upsi_type_new_working(given ? given : input, given ? given : output, item, error);
 }
 
 ups_status upsi_job_check(const upsi_job *job, ups_type **item, ups_error **error) {

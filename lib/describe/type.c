@@ -61,6 +61,16 @@ bool upsi_type_is_natural(const ups_type *type) {
   return type->alignment == alignment && type->size == upsi_round_up(end, alignment);
 }
 
+bool upsi_type_has_gaps(const ups_type *type, bool counts_padding) {
+  size_t used = 0;
+  for (size_t i = 0; i < type->length; i++) {
+    const ups_type *part = upsi_type_part(type, i).type;
+    if (upsi_type_has_gaps(part, counts_padding)) return true;
+    used += part->size;
+  }
+  return type->length && used < type->size && (counts_padding || !upsi_type_is_natural(type));
+}
+
 bool upsi_type_converts(const ups_type *from, const ups_type *to) {
   if (upsi_type_equal(from, to)) return true;
   if (upsi_type_is_scalar(from) && upsi_type_is_scalar(to))
@@ -79,7 +89,10 @@ static size_t width_rank(const ups_type *type) {
 }
 
 const ups_type *upsi_type_wider(const ups_type *a, const ups_type *b) {
-  return upsi_type_is_scalar(a) && upsi_type_is_scalar(b) && width_rank(a) > width_rank(b) ? a : b;
+  if (!upsi_type_is_scalar(a) || !upsi_type_is_scalar(b)) return b;
+  const ups_type *wider = width_rank(a) > width_rank(b) ? a : b;
+  const bool has_double = a->kind == UPS_FLOAT64 || b->kind == UPS_FLOAT64;
+  return wider->kind == UPS_COMPLEX64 && has_double ? &scalars[UPS_COMPLEX128] : wider;
 }
 
 static size_t stored_fields(const ups_type *type) { return type->kind == UPSI_ARRAY ? 1 : type->length; }
@@ -200,24 +213,26 @@ ups_status upsi_type_new_tuple(const ups_type *const *parts, size_t count, ups_t
   return status;
 }
 
-ups_status upsi_type_new_widened(const ups_type *type, ups_type **widened, ups_error **error) {
-  if (!upsi_type_is_tuple(type)) {
-    *widened = upsi_retain(upsi_type_is_half(type) ? &scalars[UPS_FLOAT32] : type);
+ups_status upsi_type_new_working(const ups_type *from, const ups_type *to, ups_type **working,
+                                 ups_error **error) {
+  if (!upsi_type_is_tuple(to)) {
+    const ups_type *wider = upsi_type_wider(from, to);
+    *working = upsi_retain(upsi_type_is_half(wider) ? &scalars[UPS_FLOAT32] : wider);
     return UPS_OK;
   }
-  ups_type **parts = calloc(type->length, sizeof(ups_type *));
+  ups_type **parts = calloc(to->length, sizeof(ups_type *));
   if (!parts) return upsi_no_memory(error);
   ups_status status = UPS_OK;
   bool changed = false;
-  for (size_t i = 0; !status && i < type->length; i++) {
-    status = upsi_type_new_widened(type->fields[i].type, &parts[i], error);
-    changed |= parts[i] != type->fields[i].type;
+  for (size_t i = 0; !status && i < to->length; i++) {
+    status = upsi_type_new_working(upsi_type_part(from, i).type, to->fields[i].type, &parts[i], error);
+    changed |= parts[i] != to->fields[i].type;
   }
   if (!status && changed)
-    status = upsi_type_new_tuple((const ups_type *const *)parts, type->length, widened, error);
+    status = upsi_type_new_tuple((const ups_type *const *)parts, to->length, working, error);
   else if (!status)
-    *widened = upsi_retain(type);
-  for (size_t i = 0; i < type->length; i++) ups_type_free(parts[i]);
+    *working = upsi_retain(to);
+  for (size_t i = 0; i < to->length; i++) ups_type_free(parts[i]);
   free(parts);
   return status;
 }

@@ -51,6 +51,26 @@ static ups_status check_reach(const upsi_slot *slot, upsi_span span, uint64_t it
                      slot->name.data, items, span.end);
 }
 
+static uint64_t magnitude(int64_t stride) { return stride < 0 ? -(uint64_t)stride : (uint64_t)stride; }
+
+// Notes the axis with the longest stride as the rows. Returns whether each axis steps past all the shorter
+// ones, which keeps the items apart.
+static bool find_rows(const int64_t *extents, const int64_t *strides, size_t rank, size_t size,
+                      upsi_footprint *memory) {
+  bool apart = true;
+  for (size_t axis = 0; axis < rank; axis++) {
+    const uint64_t pitch = magnitude(strides[axis]);
+    if (extents[axis] == 1) continue;
+    uint64_t inside = size;
+    for (size_t other = 0; other < rank; other++)
+      if (other != axis && magnitude(strides[other]) <= pitch)
+        inside += (uint64_t)(extents[other] - 1) * magnitude(strides[other]);
+    apart &= pitch >= inside;
+    if (pitch > memory->row_pitch) memory->row_pitch = pitch, memory->row_bytes = inside;
+  }
+  return apart;
+}
+
 // The number of items of a strided array, and the memory that they take.
 static ups_status measure_strided(const upsi_slot *slot, ups_arg buffer, const int64_t *layout,
                                   uint64_t *items, upsi_footprint *memory, ups_error **error) {
@@ -67,14 +87,13 @@ static ups_status measure_strided(const upsi_slot *slot, ups_arg buffer, const i
     outside |= extents[axis] < 0 || __builtin_mul_overflow(count, extents[axis], &count) ||
                __builtin_mul_overflow(extents[axis] - 1, stride, &reach) ||
                __builtin_add_overflow(*edge, reach, edge);
-    if (slot->is_output && extents[axis] > 1 && stride > -(int64_t)slot->type->size &&
-        stride < (int64_t)slot->type->size)
-      return upsi_refuse(error, "%s is an output whose stride makes its items overlap", slot->name.data);
-    memory->lattice = upsi_gcd(memory->lattice, stride < 0 ? -(uint64_t)stride : (uint64_t)stride);
+    memory->lattice = upsi_gcd(memory->lattice, magnitude(stride));
   }
   if (outside || low < 0 || (uint64_t)high + slot->type->size > buffer.size)
     return upsi_refuse(error, "the layout of %s reaches outside its buffer of %zu bytes", slot->name.data,
                        buffer.size);
+  if (!find_rows(extents, strides, rank, slot->type->size, memory) && slot->is_output)
+    return upsi_refuse(error, "%s is an output whose strides make its items overlap", slot->name.data);
   *items = (uint64_t)count;
   memory->origin = (uintptr_t)buffer.data + (uint64_t)layout[0];
   memory->step = rank == 1 ? strides[0] : 0;
@@ -111,7 +130,8 @@ static ups_status bind_items(const upsi_program *program, size_t index, ups_arg 
   memcpy(binding->args + slot->offset, &arg.data, sizeof arg.data);
   const uintptr_t base = (uintptr_t)arg.data;
   if (!is_strided)
-    *memory = (upsi_footprint){base + span->first * size, base + span->end * size, base, (int64_t)size, size};
+    *memory = (upsi_footprint){
+        base + span->first * size, base + span->end * size, base, (int64_t)size, size, size, size};
   if ((memory->origin | memory->lattice) & (slot->type->alignment - 1))
     return upsi_refuse(error, "%s is not aligned to the %zu bytes that its type needs", slot->name.data,
                        slot->type->alignment);

@@ -15,6 +15,8 @@ typedef struct upsi_footprint {
   uintptr_t origin;    // of the role's item 0
   int64_t step;        // in bytes from one item to the next; 0 if there is no one step
   uint64_t lattice;    // every item lies a multiple of this from `origin`
+  // The items also lie in the first `row_bytes` after `low` and after each multiple of `row_pitch` from it.
+  uint64_t row_pitch, row_bytes;
 } upsi_footprint;
 
 typedef struct upsi_binding {

@@ -30,10 +30,14 @@ static const char *const complex_forms[] = {
     [UPS_SUB] = "x.re -= y.re; x.im -= y.im; return x;",
     [UPS_MUL] = "const real re = x.re * y.re - x.im * y.im; x.im = x.re * y.im + x.im * y.re; x.re = re; "
                 "return x;",
-    // Scaling the divisor keeps its square from overflowing.
-    [UPS_DIV] = "const real scale = fmax(fabs(y.re), fabs(y.im)), c = y.re / scale, d = y.im / scale, "
-                "norm = c * y.re + d * y.im, re = (x.re * c + x.im * d) / norm; "
-                "x.im = (x.im * c - x.re * d) / norm; x.re = re; return x;",
+    // Smith's method, in which no square can overflow.
+    [UPS_DIV] =
+        "const real a = x.re, b = x.im, c = y.re, d = y.im; "
+        "if (c == 0 && d == 0) { x.re = a / (c * c); x.im = b / (c * c); } "
+        "else if (fabs(c) >= fabs(d)) { const real r = d / c, n = c + d * r; x.re = (a + b * r) / n; x.im = "
+        "(b - a * r) / n; } "
+        "else { const real r = c / d, n = d + c * r; x.re = (a * r + b) / n; x.im = (b * r - a) / n; } "
+        "return x;",
     [UPS_EQUAL] = "return x.re == y.re && x.im == y.im;",
     [UPS_NOT_EQUAL] = "return x.re != y.re || x.im != y.im;",
     [UPS_NEGATE] = "x.re = -x.re; x.im = -x.im; return x;",
@@ -84,6 +88,7 @@ upsi_name upsi_emit_builtin(upsi_emitter *e, int32_t builtin, const ups_type *ty
     upsi_print(&body, "typedef ups_float%zu real; %s", type->size * 4, complex_forms[builtin]);
   } else {
     const char *wrap = type->kind >= UPS_FLOAT32 ? c_name : type->size == 8 ? "uint64_t" : "uint32_t";
+    if (type->kind == UPS_BOOL) upsi_print(&body, "x = x != 0; y = y != 0; "); // memory may hold any byte
     upsi_print(&body, "typedef %s wrap; return (%s)(%s);", wrap, gives_bool ? "bool" : c_name,
                real_form(builtin, type));
   }

@@ -8,10 +8,16 @@ typedef struct node {
   upsi_access *access, *parts;
 } node;
 
+// Gaps may hold the caller's other fields, as in a view of part of a record. Only the padding of a natural
+// struct behind a pointer is written over, as C's assignment would.
+static bool skips_gaps(const upsi_slot *slot) {
+  return slot->is_output && upsi_type_has_gaps(slot->type, slot->iter->kind == UPSI_STRIDED);
+}
+
 bool upsi_slot_is_leaf(const upsi_slot *slot) {
   // The indices of a permutation are read even in an output.
   return slot->iter && slot->iter->kind == UPSI_POINTER && !slot->is_scattered &&
-         slot->is_output == upsi_role_is_output(slot->role);
+         slot->is_output == upsi_role_is_output(slot->role) && !skips_gaps(slot);
 }
 
 void upsi_emit_leaves(upsi_emitter *e, const upsi_access *access, bool with_types) {
@@ -56,6 +62,21 @@ static ups_status add_layout(upsi_emitter *e, const node *n, size_t *slot) {
   return status;
 }
 
+// Copies each part of `value` that has no gap, below `member`, to its place in `*to`.
+static void write_fields(upsi_emitter *e, const ups_type *type, upsi_text *member) {
+  if (!upsi_type_has_gaps(type, true)) {
+    upsi_print(&e->body, ";\n  (*to)%s = value%s", member->data, member->data);
+    return;
+  }
+  const size_t size = member->size;
+  for (size_t i = 0; i < type->length; i++) {
+    upsi_print(member, ".%s", upsi_member_name(type, i).text);
+    if ((e->body.failed |= member->failed)) return;
+    write_fields(e, upsi_type_part(type, i).type, member);
+    member->size = size;
+  }
+}
+
 // Pointers, strided arrays, and callbacks, whose items pass through memory.
 static ups_status write_memory(upsi_emitter *e, const node *n) {
   const ups_iter *iter = n->iter;
@@ -69,11 +90,6 @@ static ups_status write_memory(upsi_emitter *e, const node *n) {
   UPSI_TRY(upsi_emit_slot(e, memory, "", &slot));
   if (iter->kind == UPSI_STRIDED) UPSI_TRY(add_layout(e, n, &layout));
   open_function(e, n);
-  if (n->is_scattered && n->writes)
-    upsi_print(&e->body, "if (i >= a->limit%zu) return;\n  ", slot);
-  else if (n->is_scattered)
-    upsi_print(&e->body, "if (i >= a->limit%zu) { %s none = {0}; return none; }\n  ", slot, type);
-
   upsi_name item = upsi_name_of(upsi_slot_is_leaf(&e->out->slots.slot[slot]) ? "*l%zu" : "a->s%zu[i]", slot);
   if (iter->kind == UPSI_STRIDED) {
     upsi_print(&e->body, "const int64_t *layout = a->s%zu.e;\n  int64_t at = layout[0];\n  ", layout);
@@ -84,7 +100,14 @@ static ups_status write_memory(upsi_emitter *e, const node *n) {
     item = upsi_name_of("*(%s *)((char *)a->s%zu + at)", type, slot);
   }
   if (iter->kind == UPSI_CALLBACK && n->writes) upsi_print(&e->body, "a->written%zu[i] = 1;\n  ", slot);
-  upsi_print(&e->body, n->writes ? "%s = value" : "return %s", item.text);
+  if (!skips_gaps(&e->out->slots.slot[slot])) {
+    upsi_print(&e->body, n->writes ? "%s = value" : "return %s", item.text);
+    return UPS_OK;
+  }
+  upsi_text member = {0};
+  upsi_print(&e->body, "%s *to = &%s", type, item.text);
+  write_fields(e, iter->type, &member);
+  upsi_text_free(&member);
   return UPS_OK;
 }
 
@@ -128,7 +151,11 @@ static void write_permutation(upsi_emitter *e, const node *n) {
   open_function(e, n);
   upsi_print(&e->body, "i = (uint64_t)");
   call_part(e, n, 1, "i");
-  upsi_print(&e->body, ";\n  %s", n->writes ? "" : "return ");
+  upsi_print(&e->body, ";\n  if (!%s_has(a, i)) ", n->parts[0].name.text);
+  if (n->writes)
+    upsi_print(&e->body, "return;\n  ");
+  else
+    upsi_print(&e->body, "{ %s none = {0}; return none; }\n  return ", n->iter->type->c_name);
   call_part(e, n, 0, n->writes ? "i, value" : "i");
 }
 
@@ -200,6 +227,24 @@ static ups_status write_node(upsi_emitter *e, const node *n) {
   }
 }
 
+// For an iterator under a permutation: whether it has an item i.
+static void write_bounds(upsi_emitter *e, const node *n) {
+  const int32_t kind = n->iter->kind;
+  const size_t first = n->access->first_slot, last = n->access->end_slot - 1;
+  upsi_print(&e->body, "UPS_FN bool %s_has(const ups_args *a, uint64_t i) { return ", n->access->name.text);
+  if (kind == UPSI_REVERSED) {
+    upsi_print(&e->body, "i < a->s%zu && %s_has(a, a->s%zu - 1 - i)", last, n->parts[0].name.text, last);
+  } else if (kind == UPSI_POINTER || kind == UPSI_STRIDED || kind == UPSI_CALLBACK) {
+    upsi_print(&e->body, "i < a->limit%zu", first);
+  } else {
+    // A permutation is as long as its indices.
+    for (size_t i = kind == UPSI_PERMUTATION; i < n->iter->part_count; i++)
+      upsi_print(&e->body, "%s_has(a, i) && ", n->parts[i].name.text);
+    upsi_print(&e->body, "1");
+  }
+  upsi_print(&e->body, "; }\n");
+}
+
 static ups_status write_tree(upsi_emitter *e, node n) {
   n.access->first_slot = e->out->slots.count;
   n.parts = calloc(n.iter->part_count + 1, sizeof *n.parts);
@@ -216,6 +261,7 @@ static ups_status write_tree(upsi_emitter *e, node n) {
   }
   if (!status) status = write_node(e, &n);
   upsi_print(&e->body, ";\n}\n");
+  if (!status && n.is_scattered) write_bounds(e, &n);
   free(n.parts);
   return status;
 }

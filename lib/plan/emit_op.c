@@ -6,7 +6,7 @@
 
 ups_status upsi_emit_widened(upsi_emitter *e, const ups_type *type, const ups_type **widened) {
   ups_type *made = NULL;
-  UPSI_TRY(upsi_type_new_widened(type, &made, e->error));
+  UPSI_TRY(upsi_type_new_working(type, type, &made, e->error));
   upsi_text_add(&e->out->types, &made, sizeof(ups_type *));
   if (e->out->types.failed) {
     ups_type_free(made);
@@ -125,19 +125,22 @@ ups_status upsi_emit_call(upsi_emitter *e, upsi_signature signature, upsi_name *
   return UPS_OK;
 }
 
-// The one type in which a built-in operator works on its arguments.
+// The one type in which a built-in operator works on its arguments; NULL if none would give right answers.
 static const ups_type *common_type(const upsi_signature *signature) {
+  const int32_t builtin = signature->op->builtin;
   const ups_type *first = signature->arguments[0],
                  *last = signature->arguments[signature->argument_count - 1];
-  const ups_type *common = upsi_type_wider(first, last);
-  if (upsi_type_is_integer(first) && upsi_type_is_integer(last) &&
-      upsi_type_is_signed(first) != upsi_type_is_signed(last))
+  const ups_type *common = upsi_type_wider(first, last), *other = common == first ? last : first;
+  if (!upsi_type_is_scalar(common)) return upsi_type_equal(first, last) ? common : NULL;
+  if (upsi_type_is_integer(common) && upsi_type_is_integer(other) &&
+      upsi_type_is_signed(common) != upsi_type_is_signed(other)) {
+    const bool wraps = builtin <= UPS_MUL || (builtin >= UPS_BIT_AND && builtin <= UPS_LOGICAL_OR);
+    if (!wraps && (first->kind == UPS_UINT64 || last->kind == UPS_UINT64)) return NULL;
     common = ups_type_scalar(UPS_INT64);
-  const int32_t builtin = signature->op->builtin;
-  const bool overflows = builtin <= UPS_DIV || builtin == UPS_NEGATE;
-  return overflows && signature->result && upsi_type_converts(common, signature->result)
-             ? upsi_type_wider(signature->result, common)
-             : common;
+  } else if (upsi_type_is_integer(other) && other->size >= 4 && !upsi_type_is_integer(common)) {
+    common = upsi_type_wider(ups_type_scalar(UPS_FLOAT64), common);
+  }
+  return signature->result ? upsi_builtin_working_type(builtin, common, signature->result) : common;
 }
 
 static ups_status write_builtin_body(upsi_emitter *e, const upsi_signature *given,
@@ -146,6 +149,11 @@ static ups_status write_builtin_body(upsi_emitter *e, const upsi_signature *give
   const size_t count = seen->argument_count;
   const ups_type *common = common_type(seen), *first = given->arguments[0],
                  *last = given->arguments[count - 1];
+  if (!common)
+    return upsi_refuse(e->error,
+                       "%s: the built-in operator \"%s\" has no one type that holds both its arguments, %s "
+                       "and %s; convert one with UPS_IDENTITY",
+                       e->path.data, seen->op->name, first->label, last->label);
   const ups_type *result = upsi_builtin_is_test(builtin) ? ups_type_scalar(UPS_BOOL) : common;
   if (!upsi_builtin_accepts(builtin, common, count) || !upsi_type_converts(first, common) ||
       !upsi_type_converts(last, common))

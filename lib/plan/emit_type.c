@@ -64,7 +64,10 @@ static void convert_real(upsi_text *out, const ups_type *from, const ups_type *t
     upsi_print(out, "%s y; y.re = x; y.im = 0; return y;", to->c_name);
   } else if (upsi_type_is_half(to)) {
     const bool is_exact = from->kind == UPS_FLOAT32 || from->size < 4;
-    upsi_print(out, "return ups_to_%s(%s(x));", to->label, is_exact ? "(float)" : "ups_round_to_odd");
+    // Beyond 2^53, low bits that double would round away are kept as one sticky bit.
+    const bool is_long = upsi_type_is_integer(from) && from->size == 8;
+    upsi_print(out, "return ups_to_%s(%s(%s));", to->label, is_exact ? "(float)" : "ups_round_to_odd",
+               is_long ? "fabs((double)x) < 0x1p53 || !(x & 2047) ? x : (x & ~2047) | 2048" : "x");
   } else if (from_float && upsi_type_is_integer(to)) {
     const size_t bits = to->size * 8;
     if (upsi_type_is_signed(to))

@@ -170,7 +170,8 @@ static ups_status write_role(upsi_emitter *e, const upsi_job *job, upsi_role rol
   if (upsi_role_is_op(role)) return write_operator(e, job, item);
   const ups_type *type = ports[role].kind ? ups_type_scalar(ports[role].kind) : item;
   upsi_print(&e->body, "#define UPS_%s_IS_PLAIN %d\n", shouted(role).text,
-             iter && iter->kind == UPSI_POINTER && upsi_type_equal(iter->type, type));
+             iter && iter->kind == UPSI_POINTER && upsi_type_equal(iter->type, type) &&
+                 !(upsi_role_is_output(role) && upsi_type_has_gaps(type, false)));
   if (has_keys) return write_keys(e, job);
   upsi_access access;
   if (iter) return write_port(e, iter, type, &access);
