@@ -9,7 +9,7 @@
 #include <nvrtc.h>
 #include <type_traits>
 extern "C" {
-#include "cuda/vendor.h"
+#include "support/driver_calls.h"
 }
 
 static int tests;
@@ -20,7 +20,7 @@ static void check(bool holds, const char *what) {
 
 // We say int for an enum, and void * for any pointer.
 template <class Ours, class Theirs> constexpr bool stands_for() {
-  if constexpr (std::is_void_v<Ours>)
+  if constexpr (std::is_void_v<Ours> || std::is_same_v<Ours, Theirs>)
     return true;
   else if constexpr (std::is_pointer_v<Ours> && std::is_pointer_v<Theirs>)
     return stands_for<std::remove_pointer_t<Ours>, std::remove_pointer_t<Theirs>>();
@@ -53,6 +53,7 @@ template <class... Ours, class Result, class... Theirs> struct SameCall<int(Ours
 
 int main() {
   UPSI_DRIVER_FUNCTIONS(CHECK_FUNCTION)
+  TEST_DRIVER_FUNCTIONS(CHECK_FUNCTION)
   UPSI_NVRTC_FUNCTIONS(CHECK_FUNCTION)
   UPSI_LINKER_FUNCTIONS(CHECK_FUNCTION)
   UPSI_VENDOR_CONSTANTS(CHECK_CONSTANT)

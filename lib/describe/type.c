@@ -98,7 +98,7 @@ const ups_type *upsi_type_wider(const ups_type *a, const ups_type *b) {
 static size_t stored_fields(const ups_type *type) { return type->kind == UPSI_ARRAY ? 1 : type->length; }
 
 void ups_type_free(ups_type *type) {
-  if (!upsi_release(type)) return;
+  if (!type || !upsi_release(type)) return;
   for (size_t i = 0; i < stored_fields(type); i++) ups_type_free((ups_type *)type->fields[i].type);
   free(type);
 }
