@@ -69,6 +69,12 @@ def test_dtype_is_what_the_work_is_done_in(backend):
     backend.check(us.reduce(backend.put(np.ones(5000, np.float16))), np.float16(5000))
 
 
+def test_a_narrow_out_does_not_narrow_the_work(backend):
+    times, out = backend.put(np.array([0, 2**40, 2**40 + 5])), backend.put(np.zeros(3, np.float32))
+    backend.check(us.adjacent_difference(times, out=out), [0, 2**40, 5])
+    backend.check(us.scan(backend.put(np.array([2.0**40, 1, -(2.0**40)])), out=out), [2**40, 2**40, 1])
+
+
 def test_partitions(backend):
     x, even = backend.put(X), X % 2 == 0
     backend.check(us.partition(x, IS_EVEN), (X[even], X[~even]))
@@ -169,6 +175,21 @@ def test_transform_iterators(backend):
     out = backend.put(np.zeros((), np.int64))
     us.reduce(it.transform((backend.put(X), it.constant(3)), "mul"), out=it.output_transform(out, "negate"))
     backend.check(out, -3 * X.sum())
+
+
+def test_an_output_transform_allocates(backend):
+    is_zero = it.output_transform(None, "logical_not", result=bool)
+    backend.check(us.scan(backend.put(np.array([1, -1, 2])), out=is_zero), [False, True, False])
+
+
+def test_positions_of_a_mask(backend):
+    backend.check(us.select(it.counting(), backend.put(X > 90)), np.flatnonzero(X > 90))
+
+
+def test_an_array_as_the_whole_state(backend):
+    source = "long at(const long *const *table, int i) { return (*table)[i]; }"
+    op = us.Op.from_source(source, "at", state=backend.put(np.arange(100) * 2))
+    backend.check(us.transform(backend.put(X), op, dtype=int), 2 * X)
 
 
 def test_custom_iterator(backend):

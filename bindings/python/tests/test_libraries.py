@@ -80,6 +80,14 @@ def test_torch(name):
         us.scan(x.detach().to_sparse())
 
 
+def test_torch_from_before_the_exchange_api():
+    pytest.importorskip("torch")
+    code = """import torch, upsweep
+torch.Tensor.__dlpack_c_exchange_api__ = None
+print([upsweep.scan(torch.arange(size)[::2]).tolist() for size in (5, 7)])"""
+    assert support.run_python(code) == "[[0, 2, 6], [0, 2, 6, 12]]"
+
+
 @pytest.mark.parametrize("name", support.libraries("jax-cpu", "jax-gpu"))
 def test_jax_arrays_are_never_written_or_traced(name):
     x = support.library(name).put(X)
@@ -129,12 +137,27 @@ def test_cuda_array_interface_alone():
     records = np.zeros(3, np.dtype([("a", "i1"), ("b", "i4")], align=True))
     records["b"] = 2
     assert us.scan(Interface(library.put(records))).to_numpy().tolist() == [(0, 2), (0, 4), (0, 6)]
+    whole = library.put(np.full(3, 7, "i1,i1,i2,i4"))
+    us.scan(library.put(records), out=Interface(whole, descr=records.dtype.descr))
+    assert whole.to_numpy().tolist() == [(0, 7, 7, 2), (0, 7, 7, 4), (0, 7, 7, 6)]
     with pytest.raises(ValueError, match="read-only"):
         us.scan(x, out=Interface(x, data=(x.__cuda_array_interface__["data"][0], True)))
     with pytest.raises(TypeError, match="masked"):
         us.scan(Interface(x, mask=x))
     with pytest.raises(ValueError, match="out is on the device host"):
         us.scan(x, out=X.copy())
+
+
+@pytest.mark.parametrize("shift", [0, 1], ids=["aligned", "unaligned"])
+@pytest.mark.parametrize("formats", ["i4,i4,i4", "i4,i4,i8", ">i4,>i4,>i8"])
+def test_a_view_of_some_fields_leaves_the_others_alone(formats, shift):
+    records = np.frombuffer(bytearray(shift + 4 * np.dtype(formats).itemsize), formats, offset=shift)
+    records["f1"] = 77
+    view = records[["f0", "f2"]]
+    x = np.ones(4, view.dtype)
+    us.scan(x, out=np.zeros(4, view.dtype))  # the same but for whose the gaps are
+    us.scan(x, out=view)
+    assert records.tolist() == [(i, 77, i) for i in range(1, 5)]
 
 
 def test_no_array_is_kept_alive():

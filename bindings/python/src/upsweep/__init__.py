@@ -37,7 +37,7 @@ def info(device: str | None = None) -> dict[str, str]:
 
 
 if TYPE_CHECKING:
-    from . import dask as dask
+    import upsweep.dask  # noqa: F401
 else:
 
     def __getattr__(name: str) -> Any:

@@ -128,8 +128,8 @@ class _Builder:
                 fields += [ctypes.addressof(listed), len(inputs)]
             else:
                 fields.append(role and (self.op(role) if isinstance(role, OpSpec) else self.iterator(role)))
-        if spec.accumulator:
-            fields.append(_types.handle(spec.accumulator))
+        if spec.algorithm in ("scan", "reduce", "difference"):
+            fields.append(spec.accumulator and _types.handle(spec.accumulator))
         desc = _core.sized(*fields, spec.flags)
         return _core.new("plan", f"ups_plan_new_{spec.algorithm}", self._context.handle, desc)
 

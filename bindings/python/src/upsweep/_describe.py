@@ -109,9 +109,15 @@ def _result(
     job.dtype = output.type if dtype is None else wanted
     if accumulator is not None:
         return output, pattern, _mirrored(accumulator, source.type)
+    if dtype is not None:
+        return output, pattern, wanted
     # The operator goes on seeing records if they are stored field by field, and tuples if as records.
-    is_regrouped = dtype is None and {source.type.kind, output.type.kind} == {"struct", "tuple"}
-    return output, pattern, source.type if is_regrouped else job.dtype
+    is_regrouped = {source.type.kind, output.type.kind} == {"struct", "tuple"}
+    return output, pattern, source.type if is_regrouped else _types.wider(source.type, output.type)
+
+
+def _init_type(job: Job, working_type: Type, accumulator: Any) -> Type:
+    return job.dtype if job.dtype and accumulator is None else working_type
 
 
 def _flags(**settings: bool) -> int:
@@ -143,7 +149,7 @@ def scan(
         "input": source,
         "op": job.operator(op, [item, item], item),
         "output": output,
-        "init": None if init is None else job.initial(init, item, lanes.shape),
+        "init": None if init is None else job.initial(init, _init_type(job, item, accumulator), lanes.shape),
         "total": None if total is None else job.output(total, item, "total", *lane_shapes, fortran=False)[0],
         "heads": job.optional(heads, "heads", *shapes),
         **_key_roles(job, job.optional(keys, "keys", *shapes), same_key),
@@ -185,7 +191,7 @@ def reduce(
         "input": source,
         "op": job.operator(op, [item, item], item),
         "output": output,
-        "init": None if init is None else job.initial(init, item, lanes.shape),
+        "init": None if init is None else job.initial(init, _init_type(job, item, accumulator), lanes.shape),
         "begins": begins,
         "ends": ends,
         "count": job.optional(length, "length", *_ONE_ITEM),
@@ -207,9 +213,10 @@ def adjacent_difference(
         "output": output,
         "count": job.optional(length, "length", *_ONE_ITEM),
     }
-    job.finish(
-        "difference", roles, shapes[0][0], result, _flags(right=side == "right", fast_math=fast_math), item
-    )
+    # Left to itself, the core keeps a built-in difference of integers exact, whatever it is stored as.
+    is_cores_choice = dtype is None and accumulator is None and Op(op).code == "sub"
+    flags = _flags(right=side == "right", fast_math=fast_math)
+    job.finish("difference", roles, shapes[0][0], result, flags, None if is_cores_choice else item)
 
 
 def transform(
@@ -293,20 +300,22 @@ def _split(
     job.finish("partition", roles, shape[0], results[0] if is_single else tuple(results), flags)
 
 
-def _condition(job: Job, source: Node, condition: Any) -> dict[str, Any]:
+def _condition(job: Job, x: Any, condition: Any) -> tuple[Node, dict[str, Any]]:
+    """The input, and the roles that say how to choose from it."""
+    source = job.sequence(x, "x")
     if is_predicate(condition):
-        return {"predicate": job.operator(condition, [source.type], _types.BOOL)}
+        return source, {"predicate": job.operator(condition, [source.type], _types.BOOL)}
     mask = job.sequence(condition, "condition")
+    source = source._replace(shape=mask.shape) if source.shape is None else source
     check_shape(mask, "condition", *_flat_shapes(source))
-    return {"mask": mask}
+    return source, {"mask": mask}
 
 
 def partition(
     job: Job, x: Any, condition: Any, second: Any, out: Any, count: Any, rest_backward: bool, length: Any,
     fast_math: bool,
 ) -> None:  # fmt: skip
-    source = job.sequence(x, "x")
-    roles = _condition(job, source, condition)
+    source, roles = _condition(job, x, condition)
     names: tuple[str, ...] = ("selected",) if rest_backward else ("selected", "rest")
     if second is not None:
         if not (is_predicate(condition) and is_predicate(second)):
@@ -326,8 +335,7 @@ def partition(
 
 
 def select(job: Job, x: Any, condition: Any, out: Any, count: Any, length: Any, fast_math: bool) -> None:
-    source = job.sequence(x, "x")
-    roles = _condition(job, source, condition)
+    source, roles = _condition(job, x, condition)
     _split(job, source, roles, ("selected",), out, count, length, _flags(fast_math=fast_math))
 
 

@@ -87,7 +87,9 @@ class CuPy(Library):
         item = _types.from_numpy(array.dtype)
         if array.dtype != _types.to_numpy(item):
             raise TypeError(f"the dtype {array.dtype} is byte-swapped, which works only for NumPy's arrays")
-        return Facts(item, array.shape, array.strides, f"cuda:{array.data.device_id}")
+        return Facts(
+            item, array.shape, array.strides, f"cuda:{array.data.device_id}", shares_gaps=item.has_gaps
+        )
 
     def allocator(self, item: Type, shape: Shape, fortran: bool, device: str) -> Allocator:
         cuda, index = self._cupy.cuda, device_index(device)

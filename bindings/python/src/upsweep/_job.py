@@ -99,7 +99,8 @@ class Job(Resolver):
         axes = collapse(view.shape[::order], view.strides[::order], item.size)
         # A plan for strided arrays also takes those that need fewer strides.
         planned = self.fixed.ranks[len(self._ranks) :] if self.fixed else ()
-        rank = max(len(axes), planned[0] if planned else 0)
+        # Only a strided output is sure to leave the bytes between fields alone.
+        rank = max(len(axes), planned[0] if planned else 0, int(self.operands.must_keep_gaps(view)))
         self._ranks.append(rank)
         if not rank:
             self.slots.append(Buffer(view.array, view.offset, math.prod(view.shape) * item.size))

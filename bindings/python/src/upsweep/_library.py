@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import operator
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -45,6 +44,7 @@ class Facts(NamedTuple):
     read_only: bool = False
     stream: int | None = None  # that the array itself asks to be ordered with
     needs_copy: bool = False  # its items are byte-swapped or not aligned
+    shares_gaps: bool = False  # the bytes between its fields may be another array's
 
 
 class Library:
@@ -80,9 +80,15 @@ def device_index(device: str) -> int:
     return int(device.partition(":")[2] or 0)
 
 
+def _dtypes(array: Any) -> object:
+    """Its own and, if it is a view of records, that of the array that it views."""
+    dtype = array.dtype
+    return dtype if dtype.names is None or array.base is None else (dtype, getattr(array.base, "dtype", None))
+
+
 class NumPy(Library):
     def reader(self) -> Reader:
-        return Reader(NUMPY_ARRAY, None, (operator.attrgetter("dtype"),), self)
+        return Reader(NUMPY_ARRAY, None, (_dtypes,), self)
 
     def inspect(self, array: Any) -> Facts:
         item = _types.from_numpy(array.dtype)
@@ -90,9 +96,9 @@ class NumPy(Library):
         alignment = _types.alignment(item)
         needs_copy = any(number % alignment for number in (_native.address(array), *steps))
         needs_copy |= array.dtype != _types.to_numpy(item)
-        return Facts(
-            item, array.shape, array.strides, _core.HOST, not array.flags.writeable, None, needs_copy
-        )
+        is_whole = array.base is None or getattr(array.base, "dtype", None) == array.dtype
+        facts = Facts(item, array.shape, array.strides, _core.HOST, read_only=not array.flags.writeable)
+        return facts._replace(needs_copy=needs_copy, shares_gaps=item.has_gaps and not is_whole)
 
     def allocator(self, item: Type, shape: Shape, fortran: bool, device: str) -> Allocator:
         return functools.partial(np.empty, dtype=_types.to_numpy(item), order="F" if fortran else "C")

@@ -131,9 +131,15 @@ class Resolver:
         if item is None or (kind == "output_transform" and not written_as):
             raise TypeError(f"{name} is an output-only iterator")
         if kind == "output_transform":
-            base = self.sequence(parts[0], name, item)
-            return Node(kind, item, base.shape, (base,), (self.operator(iterator.ops[0], [item], base.type),))
+            return self._output_transform(
+                iterator, item, self.sequence(parts[0], name, iterator.value or item)
+            )
         return self._leaf(iterator, item, name)._replace(shape=iterator.shape)
+
+    def _output_transform(self, iterator: Iterator, item: Type, base: Node) -> Node:
+        return Node(
+            iterator.kind, item, base.shape, (base,), (self.operator(iterator.ops[0], [item], base.type),)
+        )
 
     def _leaf(self, iterator: Iterator, item: Type, name: str) -> Node:
         kind, value = iterator.kind, iterator.value
@@ -163,6 +169,10 @@ class Resolver:
 
     def output(self, out: Any, item: Type, name: str, *shapes: Shape, fortran: bool) -> tuple[Node, Pattern]:
         """Allocates, with the first of the shapes, the parts of `out` that are None."""
+        if isinstance(out, Iterator) and out.kind == "output_transform":
+            item = out.type or item
+            base, pattern = self.output(out.parts[0], out.value or item, name, *shapes, fortran=fortran)
+            return self._output_transform(out, item, base), pattern
         if out is None and item.kind == "tuple":
             out = (None,) * len(item.parts)
         if isinstance(out, tuple):
@@ -210,6 +220,8 @@ class Resolver:
             if isinstance(code, str):
                 raise TypeError(f"the operator {code} takes no state")
             state_type, state = self._state(frozen.state, for_python=isinstance(code, Snapshot))
+            if library_of(frozen.state) and not state_type.is_view:
+                state_type = _types.POINTER
         return OpNode(OpSpec(code, state_type, seen, result and _types.widened(result)), state)
 
     def _state(self, value: Any, for_python: bool) -> tuple[Type, Value]:

@@ -69,6 +69,9 @@ class Operands:
     def is_read_only(self, view: View) -> bool:
         return view.array in self._facts and self._facts[view.array].read_only
 
+    def must_keep_gaps(self, view: View) -> bool:
+        return view.array in self.written and self._facts[view.array].shares_gaps
+
     def view(self, array: object, name: str) -> View:
         library = library_of(array)
         if not library:

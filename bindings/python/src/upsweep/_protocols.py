@@ -66,9 +66,8 @@ class CudaInterface(Protocol):
             raise TypeError(f"the dtype {dtype} is byte-swapped, which works only for NumPy's arrays")
         strides = tuple(map(int, interface.get("strides") or dense_strides(shape, item.size)))
         address, read_only = interface["data"]
-        return address, Facts(
-            item, shape, strides, self.device(array), bool(read_only), interface.get("stream")
-        )
+        facts = Facts(item, shape, strides, self.device(array), bool(read_only), interface.get("stream"))
+        return address, facts._replace(shares_gaps=item.has_gaps and not isinstance(array, DeviceArray))
 
     def device(self, array: Any) -> str | None:
         return array.device if isinstance(array, DeviceArray) else None

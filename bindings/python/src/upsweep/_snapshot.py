@@ -81,6 +81,8 @@ def _describe(value: Any, attributes: tuple[str, ...], inside: tuple[object, ...
     """Something whose repr differs whenever numba would compile `value` differently."""
     if type(value) in _PLAIN:
         return value
+    if isinstance(value, np.generic) and value.dtype.kind in "biufc":
+        return value.dtype.char, value.tobytes()
     value = _undecorated(value)
     if _is_users(value, types.FunctionType):
         return _describe_function(value, inside)

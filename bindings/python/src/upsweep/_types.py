@@ -17,6 +17,7 @@ _SCALARS = (
     "bool", "int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64", "float16", "bfloat16",
     "float32", "float64", "complex64", "complex128",
 )  # fmt: skip
+_FAMILIES = {"bo": 0, "in": 1, "ui": 1, "fl": 2, "bf": 2, "co": 3}  # by the first letters of the name
 
 
 class Type(NamedTuple):
@@ -43,6 +44,12 @@ class Type(NamedTuple):
         return self.kind.endswith("view")
 
     @property
+    def has_gaps(self) -> bool:
+        return (
+            bool(self.offsets) and sum(0 if part.has_gaps else part.size for part in self.parts) < self.size
+        )
+
+    @property
     def rank(self) -> int:
         """Of a view."""
         return self.size // 16
@@ -67,6 +74,7 @@ def scalar(name: str) -> Type:
 
 
 BOOL, INT64, UINT64 = scalar("bool"), scalar("int64"), scalar("uint64")
+POINTER = Type("opaque", np.dtype(np.uintp))  # which C source may declare as it likes
 
 
 @functools.lru_cache(256)
@@ -125,6 +133,15 @@ def view_of(element: Type, rank: int, read_only: bool) -> Type:
     return Type("read-only view" if read_only else "view", np.dtype((np.int64, (1 + 2 * rank,))), (element,))
 
 
+def wider(source: Type, result: Type) -> Type:
+    """The core's default accumulator, which a Python operator has to be compiled for beforehand."""
+    if source.is_scalar and result.is_scalar:
+        return max(result, source, key=lambda item: (_FAMILIES[item.kind[:2]], item.size))
+    if source.kind == result.kind == "tuple" and len(source.parts) == len(result.parts):
+        return tuple_of(map(wider, source.parts, result.parts))
+    return result
+
+
 def widened(item: Type) -> Type:
     """The type as an operator sees it."""
     if item.kind == "tuple":
@@ -148,7 +165,7 @@ def handle(item: Type) -> _core.Handle:
     if item.is_view:
         return handle(from_numpy(item.storage))
     if not item.parts:
-        return _core.new("type", "ups_type_new_opaque", c_size_t(item.size), c_size_t(1))
+        return _core.new("type", "ups_type_new_opaque", c_size_t(item.size), c_size_t(item.storage.alignment))
     parts, count = [handle(part) for part in item.parts], c_size_t(len(item.parts))
     if item.kind == "array":
         return _core.new("type", "ups_type_new_array", parts[0], count)

@@ -1,7 +1,7 @@
 """Sequences that a kernel computes or consumes as it goes, in place of arrays.
 
 Wherever these take a sequence, it is an array, an iterator, or a tuple of them, which zips. An iterator with
-no `shape` takes that of the sequences beside it.
+no `shape` takes that of the sequences zipped with it, or of a partition's mask.
 """
 
 from __future__ import annotations
@@ -87,9 +87,13 @@ def transform(sequence: Any, op: Operator, dtype: Any = None) -> Iterator:
     return Iterator("transform", (sequence,), (Op(op),), dtype=dtype)
 
 
-def output_transform(sequence: Any, op: Operator, dtype: Any = None) -> Iterator:
-    """An output that stores `op(item)`. `dtype` is what `op` takes, by default what the job produces."""
-    return Iterator("output_transform", (sequence,), (Op(op),), dtype=dtype)
+def output_transform(sequence: Any, op: Operator, dtype: Any = None, *, result: Any = None) -> Iterator:
+    """An output that stores `op(item)`. `dtype` is what `op` takes, by default what the job produces.
+
+    As `out`, it makes the call return `sequence`. If that is None it is allocated, with the dtype `result`.
+    """
+    stored = None if result is None else from_dtype(result)
+    return Iterator("output_transform", (sequence,), (Op(op),), stored, dtype)
 
 
 def custom(
