@@ -83,9 +83,7 @@ def discounted_returns() -> Job:
 
 def average_by_group() -> Job:
     def ours(x: Any, keys: Any, *carry: Any) -> Any:
-        out = torch.empty_like(x)
-        moving_average.moving_average(x, keys, DECAY, carry, out, x.new_empty(3))
-        return out
+        return moving_average.moving_average(x, keys, DECAY, carry, x.new_empty(3))[0]
 
     def in_jax(x: Any, keys: Any, last_key: Any, last: Any) -> Any:
         is_gap, continues = jnp.isnan(x), keys == jnp.concatenate([last_key, keys[:-1]])
@@ -106,16 +104,15 @@ def log_domain_sum() -> Job:
 
 
 def column_variance() -> Job:
-    def ours(x: Any) -> Any:
-        return variance.variance(x, x.new_empty(x.shape[1]), axis=0)
-
     peers = {"torch": lambda x: x.var(0, correction=0), "jax": lambda x: x.var(0), "cupy": lambda x: x.var(0)}
-    return Job([100 + _uniform((ITEMS // 1024, 1024), 1)], ours, peers)
+    return Job(
+        [100 + _uniform((ITEMS // 1024, 1024), 1)], functools.partial(variance.variance, axis=0), peers
+    )
 
 
 def segment_variance() -> Job:
     def ours(x: Any, offsets: Any) -> Any:
-        return variance.variance(x, x.new_empty(len(offsets) - 1), offsets=offsets)
+        return variance.variance(x, offsets=offsets)
 
     def in_torch(x: Any, offsets: Any) -> Any:
         mean = functools.partial(torch.segment_reduce, reduce="mean", offsets=offsets, unsafe=True)
@@ -138,8 +135,7 @@ def record_lengths() -> Job:
     """The peers only count quotes, which is less work, and right if no plain field holds one."""
 
     def ours(text: Any, table: Any) -> Any:
-        is_end, count = torch.empty_like(text, dtype=torch.bool), text.new_empty(1, dtype=torch.int64)
-        return csv_records.record_lengths(text, table, is_end, count)
+        return csv_records.record_lengths(text, table, text.new_empty(1, dtype=torch.int64))
 
     def in_torch(text: Any, table: Any) -> Any:
         quotes = (text == ord('"')).view(torch.uint8).cumsum(0, dtype=torch.uint8)

@@ -23,10 +23,9 @@ SOURCE = """
 #include <stdint.h>
 #include <string.h>
 typedef struct { uint8_t next[4]; } map;
-typedef struct { const uint32_t *rows; } table;
 
-map look_up(const table *t, uint8_t byte) {
-  const uint32_t row = t->rows[byte];
+map look_up(const uint32_t *const *table, uint8_t byte) {
+  const uint32_t row = (*table)[byte];
   map found;
   memcpy(&found, &row, sizeof row);
   return found;
@@ -42,16 +41,16 @@ int ends_record(map so_far) { return so_far.next[0] == 0; }
 LOOK_UP, COMPOSE, ENDS_RECORD = (us.Op.from_source(SOURCE, f) for f in ("look_up", "compose", "ends_record"))
 
 
-def record_lengths(text: Any, table: Any, is_end: Any, count: Any) -> Any:
+def record_lengths(text: Any, table: Any, count: Any) -> Any:
     """The bytes in each record that a line feed ends. `count` receives their number, so nothing waits."""
-    maps = transform(text, us.Op(LOOK_UP, state=(table,)), MAP)
-    us.scan(maps, COMPOSE, out=output_transform(is_end, ENDS_RECORD))
-    ends = us.select(counting(1, shape=text.shape), is_end, count=count)
+    maps = transform(text, us.Op(LOOK_UP, state=table), MAP)
+    is_end = us.scan(maps, COMPOSE, out=output_transform(None, ENDS_RECORD, result=bool))
+    ends = us.select(counting(1), is_end, count=count)
     return us.adjacent_difference(ends, length=count, out=ends)
 
 
 if __name__ == "__main__":
     text = put(list(b'name,note\nAda,"two\nlines"\n5" disk,"a ""quote"""\n'), np.uint8)
     count = put([0], np.int64)
-    lengths = record_lengths(text, put(TABLE, np.uint8), put(np.zeros(text.shape), bool), count)
+    lengths = record_lengths(text, put(TABLE, np.uint8), count)
     print(get(lengths)[: get(count)[0]].tolist())

@@ -32,19 +32,16 @@ def mean(least_weight: float, window: Window) -> Any:
     return window[1] / window[2] if window[2] >= least_weight else np.float32(math.nan)
 
 
-def moving_average(
-    x: Any, keys: Any, decay: float, carry: Any, out: Any, total: Any, least_weight: float = 1
-) -> Any:
-    """Fills `out` for one chunk, and returns the next carry: its last key, and its last window in `total`."""
+def moving_average(x: Any, keys: Any, decay: float, carry: Any, total: Any, least_weight: float = 1) -> Any:
+    """One chunk's means, and the next carry: its last key, and its last window, stored in `total`."""
     windows = transform((counting(), x), us.Op(enter, state=(np.float32(decay), keys, *carry)), WINDOW)
-    means = output_transform(out, us.Op(mean, state=np.float32(least_weight)))
-    us.scan(windows, join, keys=keys, out=means, total=(total[:1], total[1:2], total[2:]))
-    return keys[-1:], total
+    finish = output_transform(None, us.Op(mean, state=np.float32(least_weight)), result=np.float32)
+    means = us.scan(windows, join, keys=keys, out=finish, total=(total[:1], total[1:2], total[2:]))
+    return means, (keys[-1:], total)
 
 
 if __name__ == "__main__":
     carry = put([0], np.int32), put([1, 0, 0])
     for x, keys in ([math.nan, 1, math.nan, 1, 1, 3], [7, 7, 7, 7, 7, 8]), ([6, 2], [8, 9]):
-        out = put(np.zeros(len(x)))
-        carry = moving_average(put(x), put(keys, np.int32), 0.5, carry, out, put(np.zeros(3)))
-        print(get(out).tolist())
+        means, carry = moving_average(put(x), put(keys, np.int32), 0.5, carry, put(np.zeros(3)))
+        print(get(means).tolist())

@@ -15,16 +15,15 @@ def finish(moments: tuple[int, float, float]) -> Any:
     return moments[2] / np.float32(moments[0])
 
 
-def variance(x: Any, out: Any, *, axis: int | None = None, offsets: Any = None) -> Any:
+def variance(x: Any, *, axis: int | None = None, offsets: Any = None) -> Any:
     """An empty segment gives NaN."""
     samples = (constant(1), x, constant(np.float32(0)))
-    finished = output_transform(out, finish, MOMENTS)
-    us.reduce(samples, us.ops.welford, axis=axis, offsets=offsets, init=(0, 0, 0), out=finished)
-    return out
+    finished = output_transform(None, finish, MOMENTS, result=np.float32)
+    return us.reduce(samples, us.ops.welford, axis=axis, offsets=offsets, init=(0, 0, 0), out=finished)
 
 
 if __name__ == "__main__":
     matrix = put([[1, 1e6 + 1], [5, 1e6 + 3]])
-    print("columns:", get(variance(matrix, put([0, 0]), axis=0)).tolist())
+    print("columns:", get(variance(matrix, axis=0)).tolist())
     series, offsets = put([1, 3, 2, 8]), put([0, 2, 2, 4], np.int64)
-    print("segments:", get(variance(series, put([0, 0, 0]), offsets=offsets)).tolist())
+    print("segments:", get(variance(series, offsets=offsets)).tolist())

@@ -100,15 +100,13 @@ def test_moving_average(example, backend):
         weights = 0.9 ** np.arange(len(seen))
         expected.append(weights @ seen / weights.sum() if weights.sum() >= 2 else np.nan)
 
-    put, results = backend.put, []
+    average, put, results = example("moving_average").moving_average, backend.put, []
     carry = put(np.int32([0])), put(np.float32([1, 0, 0]))
     boundary = np.flatnonzero(np.diff(keys))[0] + 1
     for chunk in np.split(np.arange(30000), [boundary, 6000, 6001, 9000]):
-        out, total = put(np.zeros(len(chunk), np.float32)), put(np.zeros(3, np.float32))
-        carry = example("moving_average").moving_average(
-            put(x[chunk]), put(keys[chunk]), 0.9, carry, out, total, 2
-        )
-        results.append(backend.get(out))
+        total = put(np.zeros(3, np.float32))
+        means, carry = average(put(x[chunk]), put(keys[chunk]), 0.9, carry, total, least_weight=2)
+        results.append(backend.get(means))
     assert_allclose(np.concatenate(results), expected, rtol=1e-4)
 
 
@@ -123,11 +121,11 @@ def test_log_cumsum(example, backend):
 def test_variance(example, backend):
     """The mean is so large that a float32 sum of squares would lose every digit."""
     variance, put, x = example("variance").variance, backend.put, 1000 + uniform((3000, 33), 1)
-    columns = variance(put(x), put(np.zeros(33, np.float32)), axis=0)
+    columns = variance(put(x), axis=0)
     assert_allclose(backend.get(columns), x.var(0, float), rtol=2e-3)
     offsets = np.array([0, 1, 1, 50, 70000, x.size])
     expected = [part.var(dtype=float) if part.size else np.nan for part in np.split(x.ravel(), offsets[1:-1])]
-    segments = variance(put(x.ravel()), put(np.zeros(5, np.float32)), offsets=put(offsets))
+    segments = variance(put(x.ravel()), offsets=put(offsets))
     assert_allclose(backend.get(segments), expected, rtol=2e-3)
 
 
@@ -137,6 +135,6 @@ def test_csv_records(example, backend):
     ends = [lines.tell() for _ in csv.reader(lines)]
     module, put = example("csv_records"), backend.put
     data, count = np.frombuffer(text.encode(), np.uint8), put(np.int64([0]))
-    lengths = module.record_lengths(put(data), put(module.TABLE), put(np.zeros(len(data), bool)), count)
+    lengths = module.record_lengths(put(data), put(module.TABLE), count)
     # The csv module also gives the record that the text ends inside.
     assert_array_equal(backend.get(lengths)[: backend.get(count)[0]], np.diff(ends[:-1], prepend=0))
