@@ -173,6 +173,8 @@ suite = \
 	tests/late_link \
 	tests/lifetimes \
 	tests/missing_tools \
+	tests/mixed_types \
+	tests/neighbours \
 	tests/operators \
 	tests/partition \
 	tests/profiler \
@@ -327,6 +329,7 @@ clean-local:
 documents = \
 	LICENSE \
 	CHANGELOG.md \
+	README.md \
 	examples/README.md \
 	examples/csv_records.py \
 	examples/log_cumsum.py \

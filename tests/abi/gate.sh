@@ -5,6 +5,7 @@
 
 needs abidw abidiff
 [ "$(getconf LONG_BIT)" = 64 ] || skip_all 'the record is for 64-bit machines'
+! $CC -dM -E - </dev/null | grep -q __clang__ || skip_all "abidw takes a private type for public in clang's DWARF 5"
 readelf --sections .libs/libupsweep.so.0 | grep -q debug_info || skip_all 'the library was built without -g'
 
 # Usage: compare_edited SED_SCRIPT
