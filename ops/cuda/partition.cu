@@ -20,65 +20,68 @@ UPS_FN void write_counts(arguments a, const counts &all) {
 // A warp's counts fit in 16 bits each, so one word holds both.
 UPS_FN u32 count_of(u32 packed, u32 way) { return way ? packed >> 16 : packed & 0xffff; }
 
-// One thread's items, in a queue of chunks. Its loops index no register, so for narrow items they can stay
-// rolled, which makes builds several times quicker. The places past the last item count as part of the rest.
+// One thread's items. The places past the last count as part of the rest.
 struct hand {
   typedef pack<item, CHUNK> chunk;
-  struct entry {
-    words<chunk> items;
-    u32 chosen; // a bit per item, with each way's in its half
-  } queue[MOST_CHUNKS];
-
-  static constexpr u32 unrolled = CHUNK > 4 ? 1 : CHUNK == 4 ? (MOST_CHUNKS + 1) / 2 : MOST_CHUNKS;
-
-  void advance() {
-#pragma unroll
-    for (u32 c = 1; c < MOST_CHUNKS; c++) queue[c - 1] = queue[c];
-  }
+  words<chunk> queue[MOST_CHUNKS];
+  unsigned __int128 chosen[WAYS] = {}; // a bit per item
+  static_assert(MOST_CHUNKS * CHUNK <= 128);
 
   // Returns the packed counts.
   u32 take(const ups_launch &launch, arguments a, const tile &t) {
+    const item *mine = t.staged() + t.place(0);
     u32 packed = 0;
-#pragma unroll unrolled
-    for (u32 k = 0; k < MOST_CHUNKS * CHUNK; k += CHUNK) {
-      advance();
-      if (k >= t.per_thread) continue;
-      const chunk next = chunk::read(t.staged() + t.place(0) + k);
+#pragma unroll 1
+    for (int k = t.per_thread - CHUNK; k >= 0; k -= CHUNK) {
+      const chunk next = chunk::read(mine + k);
       pack<u8, CHUNK> mask;
       if (UPS_HAS_MASK) mask = mask.read(dynamic_shared() + launch.mask + t.place(0) + k);
-      const u32 existing = left_of(t.thread_items, k, CHUNK);
-      u32 chosen = 0;
+      const int existing = (int)t.thread_items - k;
+      u32 bits[2] = {};
 #pragma unroll
-      for (u32 i = 0; i < CHUNK; i++) {
+      for (int i = 0; i < (int)CHUNK; i++) {
         if (i >= existing) continue;
         if (UPS_HAS_MASK ? mask.item[i] : ups_op(a, next.item[i]))
-          chosen |= 1 << i;
+          bits[0] |= 1 << i;
         else if (UPS_HAS_SECOND_OP && ups_second_op(a, next.item[i]))
-          chosen |= 1 << (16 + i);
+          bits[1] |= 1 << i;
       }
-      queue[MOST_CHUNKS - 1] = {words<chunk>::of(next), chosen};
-      packed += count_bits(count_of(chosen, 0)) + (count_bits(count_of(chosen, 1)) << 16);
+      for (u32 way = 0; way < WAYS; way++) {
+        chosen[way] = chosen[way] << CHUNK | bits[way];
+        packed += count_bits(bits[way]) << 16 * way;
+      }
     }
+#pragma unroll
+    for (u32 c = 0; c < MOST_CHUNKS; c++)
+      if (c * CHUNK < t.per_thread) queue[c] = words<chunk>::of(chunk::read(mine + c * CHUNK));
     return packed;
   }
 
-  // The three are places in the stage.
+  // The three are places in the stage. Moving the queue up between rounds lets the loop stay rolled with no
+  // indexed register, which halves the time of a build.
   void put_back(const tile &t, u32 first, u32 second, u32 rest) {
-#pragma unroll unrolled
-    for (u32 k = 0; k < MOST_CHUNKS * CHUNK; k += CHUNK) {
-      if (k >= t.per_thread) break;
-      const chunk next = queue[0].items.value();
-      const u32 chosen = queue[0].chosen;
-      advance();
+    constexpr u32 ROUND = least(MOST_CHUNKS, 20 / CHUNK);
+#pragma unroll 1
+    for (u32 k = 0; k < t.per_thread; k += ROUND * CHUNK) {
 #pragma unroll
-      for (u32 i = 0; i < CHUNK; i++) {
-        const bool is_first = chosen & 1 << i, is_second = UPS_HAS_SECOND_OP && chosen & 1 << (16 + i);
-        if (KEEPS_REST || is_first || is_second)
-          pack<item, 1>{next.item[i]}.write(t.staged() + (is_first ? first : is_second ? second : rest));
-        if (is_first) first++;
-        if (is_second) second++;
-        if (!is_first && !is_second) rest += UPS_REST_BACKWARD ? -1 : 1;
+      for (u32 c = 0; c < ROUND; c++) {
+        if (k + c * CHUNK >= t.per_thread) break;
+        const chunk next = queue[c].value();
+#pragma unroll
+        for (u32 i = 0; i < CHUNK; i++) {
+          const u32 bit = 1 << (c * CHUNK + i);
+          const bool is_first = (u32)chosen[0] & bit,
+                     is_second = UPS_HAS_SECOND_OP && (u32)chosen[WAYS - 1] & bit;
+          if (KEEPS_REST || is_first || is_second)
+            pack<item, 1>{next.item[i]}.write(t.staged() + (is_first ? first : is_second ? second : rest));
+          if (is_first) first++;
+          if (is_second) second++;
+          if (!is_first && !is_second) rest += UPS_REST_BACKWARD ? -1 : 1;
+        }
       }
+#pragma unroll
+      for (u32 c = ROUND; c < MOST_CHUNKS; c++) queue[c - ROUND] = queue[c];
+      for (u32 way = 0; way < WAYS; way++) chosen[way] >>= ROUND * CHUNK;
     }
   }
 };
@@ -118,10 +121,25 @@ UPS_FN void run_block(const ups_launch &launch, arguments a) {
   const counts start = before.value;
   const u64 rest_start = t.first() + t.warp_offset() - start.of[0] - (WAYS - 1) * start.of[WAYS - 1];
   const u32 rest_items = t.warp_items - (rest - first);
-  store_output(a, t.staged() + first, span{start.of[0], count_of(all, 0)});
-  if constexpr (UPS_HAS_SECOND_OP)
-    store_second_output(a, t.staged() + second, span{start.of[WAYS - 1], count_of(all, 1)});
-  if constexpr (UPS_HAS_REST) store_rest(a, t.staged() + rest, span{rest_start, rest_items});
-  if constexpr (UPS_REST_BACKWARD)
-    store_output(a, t.staged() + end - rest_items, span{t.total - rest_start - rest_items, rest_items});
+  const span runs[3] = {{start.of[0], count_of(all, 0)},
+                        {start.of[WAYS - 1], count_of(all, 1)},
+                        {UPS_REST_BACKWARD ? t.total - rest_start - rest_items : rest_start, rest_items}};
+#if UPS_OUTPUT_IS_PLAIN && UPS_SECOND_OUTPUT_IS_PLAIN && UPS_REST_IS_PLAIN
+  // One copy of the mover builds faster than three.
+#define BASE(T, base, ...) base
+#pragma unroll 1
+  for (u32 way = 0, from = first; way < 3; way++) {
+    const span run = way == 0 ? runs[0] : way == 1 ? runs[1] : runs[2];
+    item *to = way == 0   ? UPS_OUTPUT_LEAVES(BASE, a)
+               : way == 1 ? UPS_SECOND_OUTPUT_LEAVES(BASE, a)
+                          : UPS_REST_LEAVES(BASE, a);
+    move_plain<false>(t.staged() + from, to, run);
+    from += run.items;
+  }
+#else
+  store_output(a, t.staged() + first, runs[0]);
+  if constexpr (UPS_HAS_SECOND_OP) store_second_output(a, t.staged() + second, runs[1]);
+  if constexpr (UPS_HAS_REST) store_rest(a, t.staged() + rest, runs[2]);
+  if constexpr (UPS_REST_BACKWARD) store_output(a, t.staged() + end - rest_items, runs[2]);
+#endif
 }

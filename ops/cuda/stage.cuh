@@ -115,7 +115,7 @@ template <bool Loads, class T, class Region> UPS_FN void move_plain(T *stage, T 
   };
   const bool in_step = (((u64)stage - (u64)memory) | (r.stage_pitch - r.pitch) * sizeof(T)) % 16 == 0;
   if (Loads && !in_step && sizeof(word) >= 4)
-    return share<2>(r, bytes / sizeof(word), [&](u32 run, u32 k) { copy(word{}, run, k * sizeof(word)); });
+    return share<1>(r, bytes / sizeof(word), [&](u32 run, u32 k) { copy(word{}, run, k * sizeof(word)); });
 
   const u32 margin = Loads && !in_step ? 4 : 0; // keeps read_shifted inside the caller's buffer
   const auto head = [&](u32 run) { return (u32) - ((u64)side(Loads, run) + margin) % 16 + margin; };

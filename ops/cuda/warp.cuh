@@ -17,7 +17,7 @@ extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)
 
 UPS_FN u32 lane_index() { return threadIdx.x % 32; }
 UPS_FN u32 warp_index() { return threadIdx.x / 32; }
-template <class T> UPS_FN T least(T x, T y) { return x < y ? x : y; }
+template <class T> UPS_FN constexpr T least(T x, T y) { return x < y ? x : y; }
 // How many of `count` things are left after `skipped`, up to `most`.
 template <class T> UPS_FN u32 left_of(T count, decltype(+count) skipped, u32 most) {
   return count > skipped ? least<T>(count - skipped, most) : 0;
