@@ -53,11 +53,12 @@ def _measure(device: _Device, job: Any, inputs: list[Any], peers: dict[str, Any]
         arrays = {"jax": inputs, "torch": tensors}.get(name.partition("-")[0])
         arrays = arrays or [cupy.from_dlpack(tensor) for tensor in tensors]
         expected = torch.from_dlpack(peer(*arrays))
-        close = result[: len(expected)].isclose(expected, job.tolerance, job.tolerance, equal_nan=True)
+        result = result[: len(expected)]
+        close = result.isclose(expected.to(result.dtype), job.tolerance, job.tolerance, equal_nan=True)
         if not close.all():
             raise WrongResultError(f"{int((~close).sum())} items differ from those of {name}")
         contenders[name] = _repeated(peer, arrays)
-    moved = sum(tensor.nbytes for tensor in tensors) + expected.nbytes
+    moved = sum(tensor.nbytes for tensor in tensors) + result.nbytes
     return device.race_calls(_repeated(job.ours, tensors), contenders, moved)
 
 

@@ -45,7 +45,8 @@ def record_lengths(text: Any, table: Any, count: Any) -> Any:
     """The bytes in each record that a line feed ends. `count` receives their number, so nothing waits."""
     maps = transform(text, us.Op(LOOK_UP, state=table), MAP)
     is_end = us.scan(maps, COMPOSE, out=output_transform(None, ENDS_RECORD, result=bool))
-    ends = us.select(counting(1), is_end, count=count)
+    offset = np.int32 if text.shape[0] < 2**31 else np.int64
+    ends = us.select(counting(1, offset), is_end, count=count)
     return us.adjacent_difference(ends, length=count, out=ends)
 
 

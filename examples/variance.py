@@ -19,7 +19,10 @@ def variance(x: Any, *, axis: int | None = None, offsets: Any = None) -> Any:
     """An empty segment gives NaN."""
     samples = (constant(1), x, constant(np.float32(0)))
     finished = output_transform(None, finish, MOMENTS, result=np.float32)
-    return us.reduce(samples, us.ops.welford, axis=axis, offsets=offsets, init=(0, 0, 0), out=finished)
+    # Each step divides, and an approximate quotient is close enough for a weight.
+    return us.reduce(
+        samples, us.ops.welford, axis=axis, offsets=offsets, init=(0, 0, 0), out=finished, fast_math=True
+    )
 
 
 if __name__ == "__main__":
