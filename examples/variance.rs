@@ -16,8 +16,10 @@ const FINISH: &str = "#include <stdint.h>
     typedef struct { int64_t count; float mean, m2; } moments;
     float finish(moments m) { return m.m2 / (float)m.count; }";
 
-/// Its arguments in a run are 1, the data and 0.
-fn samples() -> Input<Moments, (Value<i64>, (In<f32>, One<Value<f32>>))> {
+/// A run gives these 1, the data and 0.
+type SampleSlots = (Value<i64>, (In<f32>, One<Value<f32>>));
+
+fn samples() -> Input<Moments, SampleSlots> {
     zip((Input::constant(), Input::pointer(), Input::constant())).cast()
 }
 
