@@ -28,7 +28,9 @@ const compose_in_c = U.c_source("""
 same(a, b) = typeof(a) == typeof(b) && isequal(a, b)
 
 const host_only = isfile(root, "include/upsweep.h") ? ["header", "manual"] : String[]
-const files = ["algorithms"; "sequences"; "plans"; on_host ? ["like_base"; "functions"; "refusals"; host_only] : "gpu"]
+const examples = isdir(root, "examples") ? ["examples"] : String[]
+const files = ["algorithms"; "sequences"; "plans"; examples;
+               on_host ? ["like_base"; "functions"; "refusals"; host_only] : "gpu"]
 
 @testset "Upsweep on $(context.target)" begin
     @testset "$file" for file in files

@@ -4,6 +4,7 @@ mod algorithms;
 mod compiled;
 #[cfg(feature = "cudarc")]
 mod cudarc_memory;
+mod examples;
 mod host_closures;
 mod host_refusals;
 mod iterators;
