@@ -39,6 +39,7 @@ upsi_tuning upsi_tune(const upsi_unit *unit, const upsi_gpu_limits *limits) {
   size_t chunk = 1, tile_bytes = row->tile_kib * KIB;
   while (chunk * size % 16 && 2 * chunk * size <= 64) chunk *= 2;
   if (job->algorithm == UPSI_PARTITION && has_mask(job)) tile_bytes = least(tile_bytes, 33 * KIB);
+  if (job->flags & UPS_AXIS && !is_plain && size <= 8) tile_bytes = 48 * KIB; // for fewer resident blocks
   if (limits) tile_bytes = least(tile_bytes, (uint64_t)limits->shared_per_multiprocessor / 2);
   const size_t chunks = tile_bytes / (row->threads * chunk * (size + has_mask(job)));
   return (upsi_tuning){.cut = row->cut,

@@ -34,7 +34,6 @@ struct patch {
     u32 width, run, unit, run_step, unit_step, visited, all;
 
     cursor(const patch &p, u32 units) : width(units + !units), visited(threadIdx.x), all(units * p.runs) {
-
       run = threadIdx.x / width, unit = threadIdx.x % width;
       run_step = THREADS / width, unit_step = THREADS % width;
     }

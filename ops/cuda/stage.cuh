@@ -121,9 +121,11 @@ template <bool Loads, class T, class Region> UPS_FN void move_plain(T *stage, T 
   const auto head = [&](u32 run) { return (u32) - ((u64)side(Loads, run) + margin) % 16 + margin; };
   const auto blocks = [&](u32 run) { return left_of<u32>(bytes, head(run) + margin, bytes) / 16; };
   const auto each_block = [&](auto move) {
-    share<1>(r, Region::has_runs ? bytes / 16 : blocks(0), [&](u32 run, u32 k) {
-      if (!Region::has_runs || k < blocks(run)) move(run, head(run) + 16 * k);
-    });
+    share<(Loads && sizeof(word) < 4 ? 4 : 1)>(r, Region::has_runs ? bytes / 16 : blocks(0),
+                                               [&](u32 run, u32 k) {
+                                                 if (!Region::has_runs || k < blocks(run))
+                                                   move(run, head(run) + 16 * k);
+                                               });
   };
   if (in_step)
     each_block([&](u32 run, u32 at) { copy(bytes16{}, run, at); });
@@ -180,10 +182,24 @@ UPS_FN void move_through(T *stage, const Region &r, At at, Leaf... leaves) {
         move_packs<(fitting < most ? fitting : most), Loads, N>(stage, r, c, at, leaves...);
     }
   }
-  share<(sizeof(T) <= 32 ? 4 : 1)>(r, r.items - done, [&](u32 run, u32 k) {
-    const u64 i = r.first + run * r.pitch + done + k;
-    at(i, stage[run * r.stage_pitch + done + k], leaves.at(i)...);
-  });
+  // The compiler cannot tell that reads through an iterator miss the stage, so it would not overlap them.
+  constexpr u32 batch = sizeof(T) > 32 ? 1 : Loads && sizeof(T) <= 4 ? 12 : Loads && sizeof(T) <= 8 ? 6 : 4;
+#pragma unroll 1
+  for (typename Region::cursor c(r, r.items - done); c.more();) {
+    T held[batch];
+    auto again = c;
+    const auto near = [&](const auto &k) -> T & { return stage[k.run * r.stage_pitch + done + k.unit]; };
+    const auto far = [&](const auto &k, T &x) {
+      const u64 i = r.first + k.run * r.pitch + done + k.unit;
+      at(i, x, leaves.at(i)...);
+    };
+#pragma unroll
+    for (u32 k = 0; k < batch; k++, c.next())
+      if (c.more()) Loads ? far(c, held[k]) : (void)(held[k] = near(c));
+#pragma unroll
+    for (u32 k = 0; k < batch; k++, again.next())
+      if (again.more()) Loads ? (void)(near(again) = held[k]) : far(again, held[k]);
+  }
 }
 
 template <bool Loads, bool Plain, class T, class Region, class At, class... Leaf>

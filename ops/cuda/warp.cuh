@@ -39,7 +39,7 @@ template <class V> struct maybe {
 };
 
 template <class V> struct words {
-  static constexpr u32 count = (sizeof(V) + 3) / 4, unrolled = count <= 16 ? count : 1;
+  static constexpr u32 count = (sizeof(V) + 3) / 4, unrolled = count <= 64 ? count : 1;
   u32 word[count];
 
   static words of(const V &value) {
