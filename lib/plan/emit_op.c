@@ -126,6 +126,7 @@ ups_status upsi_emit_call(upsi_emitter *e, upsi_signature signature, upsi_name *
 }
 
 // The one type in which a built-in operator works on its arguments; NULL if none would give right answers.
+// NOLINTBEGIN(clang-analyzer-core.NullDereference): an operator has at least one argument
 static const ups_type *common_type(const upsi_signature *signature) {
   const int32_t builtin = signature->op->builtin;
   const ups_type *first = signature->arguments[0],
@@ -142,6 +143,7 @@ static const ups_type *common_type(const upsi_signature *signature) {
   }
   return signature->result ? upsi_builtin_working_type(builtin, common, signature->result) : common;
 }
+// NOLINTEND(clang-analyzer-core.NullDereference)
 
 static ups_status write_builtin_body(upsi_emitter *e, const upsi_signature *given,
                                      const upsi_signature *seen) {

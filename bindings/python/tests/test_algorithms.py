@@ -82,6 +82,11 @@ def test_partitions(backend):
     backend.check(us.partition(x, IS_EVEN, IS_SMALL), (X[even], X[~even & (X < 10)], X[~even & (X >= 10)]))
 
 
+def test_doubles_into_complex64_are_summed_as_doubles():
+    sums = us.scan(np.array([2.0**40 + 1, -(2.0**40)]), out=np.zeros(2, np.complex64))
+    assert sums[1] == 1
+
+
 def test_partition_in_cubs_layout(backend):
     even = X % 2 == 0
     backend.check(us.partition(backend.put(X), IS_EVEN, rest_backward=True), (X[even], X[~even][::-1]))

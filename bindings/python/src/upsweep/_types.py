@@ -136,6 +136,8 @@ def view_of(element: Type, rank: int, read_only: bool) -> Type:
 def wider(source: Type, result: Type) -> Type:
     """The core's default accumulator, which a Python operator has to be compiled for beforehand."""
     if source.is_scalar and result.is_scalar:
+        if {source.kind, result.kind} == {"float64", "complex64"}:
+            return scalar("complex128")
         return max(result, source, key=lambda item: (_FAMILIES[item.kind[:2]], item.size))
     if source.kind == result.kind == "tuple" and len(source.parts) == len(result.parts):
         return tuple_of(map(wider, source.parts, result.parts))
