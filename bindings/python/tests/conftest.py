@@ -1,3 +1,4 @@
+import gc
 import os
 
 import hypothesis
@@ -10,6 +11,13 @@ hypothesis.settings.register_profile(
     "seeded", derandomize=True, deadline=None, max_examples=60, database=None
 )
 hypothesis.settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def no_old_graphs(request):
+    """Collecting an earlier test's PyTorch, CuPy or numba objects in the middle of a capture spoils it."""
+    if request.node.get_closest_marker("gpu"):
+        gc.collect()
 
 
 @pytest.fixture(params=support.libraries("numpy", "device-gpu"))
