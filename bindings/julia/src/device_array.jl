@@ -52,6 +52,7 @@ function Base.unsafe_wrap(::Type{DeviceArray{T}}, context::Context, pointer, dim
 end
 
 Base.size(array::DeviceArray) = array.dims
+Base.similar(array::DeviceArray, ::Type{T}, dims::Dims) where {T} = DeviceArray{T}(undef, array.context, dims...)
 Base.sizeof(array::DeviceArray) = byte_count(eltype(array), array.dims)
 Base.pointer(array::DeviceArray{T}) where {T} = Ptr{T}(address(array.memory)) + array.offset
 Base.isopen(array::DeviceArray) = isopen(array.memory)

@@ -29,6 +29,10 @@ end
     part = view(x, 2:4)
     scan!(+, part, part)
     @test Array(reshape(part, 1, 3)) == [2 5 9] && Array(x) == [1 5; 2 9]
+    let like = similar(x)
+        @test like isa typeof(x) && size(like) == size(x)
+        close(like)
+    end
     @test_throws BoundsError view(x, 2:5)
     @test_throws BoundsError copyto!(part, [1, 2, 3, 4])
     @test_throws DimensionMismatch reshape(x, 5, 1)
