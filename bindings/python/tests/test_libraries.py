@@ -97,6 +97,16 @@ def test_jax_arrays_are_never_written_or_traced(name):
         pytest.importorskip("jax").jit(us.scan)(x)
 
 
+@pytest.mark.parametrize("name", support.libraries("jax-cpu", "jax-gpu"))
+def test_jax_switches_its_64_bit_types_between_calls(name):
+    library = support.library(name)
+    x = library.put(X)
+    for dtype in (np.int64, np.int32, np.int64):
+        with pytest.importorskip("jax").enable_x64(dtype is np.int64):
+            sums = us.reduce(x, axis=0)
+        np.testing.assert_array_equal(library.get(sums), X.sum(0, dtype), strict=True)
+
+
 class DLPackOnly:
     def __init__(self, array):
         self.array = array

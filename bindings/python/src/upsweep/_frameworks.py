@@ -146,6 +146,11 @@ class Jax(DLPack):
 
         self._jax = jax
 
+    def reader(self) -> Reader:
+        # The setting decides the types of results, and what `_zeros` gives for a 64-bit one.
+        config = self._jax.config
+        return super().reader()._replace(extras=(lambda _: config.jax_enable_x64,))
+
     def export(self, array: Any) -> tuple[int, Facts]:
         if isinstance(array, self._jax.core.Tracer):
             raise TypeError("the array is being traced by JAX: make the call outside jit, grad and vmap")

@@ -25,7 +25,7 @@ class Reader(NamedTuple):
     EXCHANGED_ARRAY  the capsule of DLPack's C exchange API
     DESCRIBED_ARRAY  a function that returns the address, the shape, then what else `inspect` depends on
 
-    Each of `extras` returns one more thing about an array that `Library.inspect` depends on.
+    Each of `extras` returns one more thing that the library's answers about an array depend on.
     """
 
     how: int
