@@ -53,6 +53,7 @@ def nested(depth):
         (lambda out: us.scan(X, init=1e6, dtype="f2"), ValueError, "does not fit"),
         (lambda out: us.scan(X, init=1j, out=out), TypeError, "cannot be converted"),
         (lambda out: us.scan(X, init=X, out=out), ValueError, "init has shape"),
+        (lambda out: us.scan(X.reshape(2, 1, 3), axis=1, init=X), ValueError, r"init .* needs \(2, 3\)"),
         (lambda out: us.scan(X, keys=X[1:], out=out), ValueError, "keys has shape"),
         (lambda out: us.scan(X, same_key="equal", out=out), TypeError, "needs keys"),
         (lambda out: us.scan(X, stream="main", out=out), TypeError, "stream"),

@@ -207,7 +207,8 @@ class Resolver:
             view = view._replace(shape=(), strides=())
         if view and (strides := broadcast_strides(view.shape, view.strides, lanes)) is not None:
             return array_node(view._replace(shape=lanes, strides=strides))
-        check_shape(node, "init", lanes, (math.prod(lanes),))
+        # A flat sequence will not do for a grid of lanes, whose order depends on the input's layout.
+        check_shape(node, "init", lanes, (1,) if math.prod(lanes) == 1 else lanes)
         return node._replace(shape=None)
 
     def operator(self, op: Any, arguments: Sequence[Type], result: Type | None) -> OpNode:
