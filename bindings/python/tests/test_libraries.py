@@ -10,6 +10,7 @@ import support
 from support import IS_EVEN, random
 
 import upsweep as us
+from upsweep import iterators as it
 
 X = random((30, 70))
 STRIDED = support.libraries("torch-cpu", "torch-gpu", "cupy-gpu")
@@ -23,6 +24,13 @@ def test_algorithms(library):
         library.check(us.reduce(x, "max"), X.max())
         library.check(us.partition(x, IS_EVEN), (X[X % 2 == 0], X[X % 2 == 1]))
         library.check(x, X)
+
+
+def test_any_array_of_a_job_decides_the_kind_of_its_result(library):
+    ones, keys = it.constant(1, "int32", shape=3), library.put(np.array([4, 4, 5], np.int32))
+    for _ in range(2):
+        library.check(us.scan(ones, keys=keys, dtype="int32"), [1, 2, 1])
+        library.check(us.reduce(ones, "max", init=keys[2:]), 5)
 
 
 def test_lengths_vary_from_call_to_call(library):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from typing import Any, NamedTuple
 
 from . import _core
@@ -53,11 +54,15 @@ class Operands:
             return str(named[0])
         return _core.context("cuda" if None in devices else _core.HOST if devices else None).target
 
-    @property
+    def _is_here(self, facts: Facts) -> bool:
+        return facts.device == self.device if facts.device else self.device != _core.HOST
+
+    @functools.cached_property
     def library(self) -> Library:
-        """That of the first array in use, which makes the results."""
-        for library, _ in self.used.values():
-            return library
+        """It makes the results: that of the input's first array, or else of the first on the job's device."""
+        for number in (*self.used, *self._facts):
+            if (library := self._libraries[number]) and self._is_here(self._facts[number]):
+                return library
         return NUMPY if self.device == _core.HOST else CUDA_INTERFACE
 
     def number(self, array: object) -> int:
@@ -79,7 +84,7 @@ class Operands:
                 f"{name} must be an array, an iterator or a tuple of them, not {type(array).__name__}"
             )
         number, facts = self.number(array), self.facts(array)
-        if facts.device != self.device and (facts.device or self.device == _core.HOST):
+        if not self._is_here(facts):
             raise ValueError(
                 f"{name} is on the device {facts.device or 'cuda'}, and the job on {self.device}"
             )
