@@ -178,6 +178,17 @@ def test_a_view_of_some_fields_leaves_the_others_alone(formats, shift):
     assert records.tolist() == [(i, 77, i) for i in range(1, 5)]
 
 
+def test_renamed_fields():
+    x = np.ones(2, "i4,i4")
+    for x.dtype.names in (("a", "b"), ("b", "a")):
+        assert us.scan(x).dtype == x.dtype
+
+
+@pytest.mark.filterwarnings("error")
+def test_arrays_that_numpy_broadcast_together():
+    np.testing.assert_array_equal(us.reduce(np.broadcast_arrays(X[0], X)[0], axis=0), 30 * X[0])
+
+
 def test_no_array_is_kept_alive():
     x = X.copy()
     references = [weakref.ref(x), weakref.ref(us.scan(x, "min")), weakref.ref(us.select(x, IS_EVEN).base)]

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from . import _core, _native, _types
+from . import _core, _types
 from ._layout import Shape
 from ._types import Type
 
@@ -81,9 +81,9 @@ def device_index(device: str) -> int:
 
 
 def _dtypes(array: Any) -> object:
-    """Its own and, if it is a view of records, that of the array that it views."""
+    """Its own. For records, also their names, which can be assigned to, and the dtype of what they view."""
     dtype = array.dtype
-    return dtype if dtype.names is None or array.base is None else (dtype, getattr(array.base, "dtype", None))
+    return dtype if dtype.names is None else (dtype, dtype.names, getattr(array.base, "dtype", None))
 
 
 class NumPy(Library):
@@ -94,10 +94,12 @@ class NumPy(Library):
         item = _types.from_numpy(array.dtype)
         steps = [stride for extent, stride in zip(array.shape, array.strides, strict=True) if extent > 1]
         alignment = _types.alignment(item)
-        needs_copy = any(number % alignment for number in (_native.address(array), *steps))
+        # `flags.writeable` would warn of an array from np.broadcast_arrays.
+        address, read_only = array.__array_interface__["data"]
+        needs_copy = any(number % alignment for number in (address, *steps))
         needs_copy |= array.dtype != _types.to_numpy(item)
         is_whole = array.base is None or getattr(array.base, "dtype", None) == array.dtype
-        facts = Facts(item, array.shape, array.strides, _core.HOST, read_only=not array.flags.writeable)
+        facts = Facts(item, array.shape, array.strides, _core.HOST, read_only)
         return facts._replace(needs_copy=needs_copy, shares_gaps=item.has_gaps and not is_whole)
 
     def allocator(self, item: Type, shape: Shape, fortran: bool, device: str) -> Allocator:
