@@ -122,6 +122,11 @@ def test_transform(backend):
     backend.check(us.transform((backend.put(X), backend.put(X / 2)), "add"), X * 1.5)
 
 
+def test_a_transform_works_in_its_dtype_whatever_out_has(backend):
+    x = backend.put(np.array([1.5, 2.5]))
+    backend.check(us.transform(x, "negate", dtype=np.int32, out=x), [-1, -2])
+
+
 def test_source_writes_through_its_state(backend):
     source = (
         "typedef struct { int32_t *to; int64_t k; } s; void put(const s *s, int64_t i) { s->to[i] = s->k; }"

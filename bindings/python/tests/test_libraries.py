@@ -1,6 +1,7 @@
 """Each array library's arrays go in, and come back as the same kind."""
 
 import gc
+import sys
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 
@@ -86,6 +87,13 @@ def test_torch(name):
             us.scan(lazy)
     with pytest.raises(TypeError, match="dense"):
         us.scan(x.detach().to_sparse())
+
+
+def test_torchs_bfloat16_needs_no_ml_dtypes(monkeypatch):
+    torch = pytest.importorskip("torch")
+    monkeypatch.setitem(sys.modules, "ml_dtypes", None)
+    sums = us.transform((torch.ones(2, dtype=torch.bfloat16), torch.ones(2)), "add")
+    assert (sums.dtype, sums.tolist()) == (torch.float32, [2, 2])
 
 
 def test_torch_from_before_the_exchange_api():

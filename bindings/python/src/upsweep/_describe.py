@@ -228,6 +228,8 @@ def transform(
     if has_output:
         wanted = transform_type(inputs) if dtype is None else _types.from_dtype(dtype)
         output, result = job.output(out, job.planned_type or wanted, "out", *shapes, fortran=False)
+        if dtype is not None and output.type != wanted:
+            output = job.converting(output, wanted)
         job.dtype = output.type
     roles: dict[str, Any] = {
         "inputs": inputs,

@@ -72,7 +72,9 @@ def transform_type(inputs: Node) -> Type:
     """The default result type of a transform."""
     items = inputs.type.parts
     if len(set(items)) > 1 and all(item.is_scalar for item in items):
-        return _types.from_numpy(np.result_type(*map(_types.to_numpy, items)))
+        # NumPy does not know bfloat16.
+        dtypes = ("float32" if item.kind == "bfloat16" else item.storage for item in items)
+        return _types.from_numpy(np.result_type(*dtypes))
     return items[0]
 
 
@@ -131,15 +133,13 @@ class Resolver:
         if item is None or (kind == "output_transform" and not written_as):
             raise TypeError(f"{name} is an output-only iterator")
         if kind == "output_transform":
-            return self._output_transform(
-                iterator, item, self.sequence(parts[0], name, iterator.value or item)
-            )
+            base = self.sequence(parts[0], name, iterator.value or item)
+            return self.converting(base, item, iterator.ops[0])
         return self._leaf(iterator, item, name)._replace(shape=iterator.shape)
 
-    def _output_transform(self, iterator: Iterator, item: Type, base: Node) -> Node:
-        return Node(
-            iterator.kind, item, base.shape, (base,), (self.operator(iterator.ops[0], [item], base.type),)
-        )
+    def converting(self, base: Node, item: Type, op: Any = "identity") -> Node:
+        """An output that takes `item` and stores what `op` makes of it in `base`."""
+        return Node("output_transform", item, base.shape, (base,), (self.operator(op, [item], base.type),))
 
     def _leaf(self, iterator: Iterator, item: Type, name: str) -> Node:
         kind, value = iterator.kind, iterator.value
@@ -172,7 +172,7 @@ class Resolver:
         if isinstance(out, Iterator) and out.kind == "output_transform":
             item = out.type or item
             base, pattern = self.output(out.parts[0], out.value or item, name, *shapes, fortran=fortran)
-            return self._output_transform(out, item, base), pattern
+            return self.converting(base, item, out.ops[0]), pattern
         if out is None and item.kind == "tuple":
             out = (None,) * len(item.parts)
         if isinstance(out, tuple):
