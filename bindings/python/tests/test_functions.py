@@ -102,6 +102,16 @@ def test_helpers_and_defaults(on):
     on.check(result, X + 1.0)
 
 
+def test_every_kind_of_parameter(on):
+    def scaled(value, /, shift=0, *, by, sign=-1):
+        return sign * by * value + shift
+
+    x = on.put(X)
+    on.check(on.run(us.transform, x, lambda v, *, k=3: scaled(v, by=k)), -3 * X)
+    on.check(on.run(us.transform, (x, x, x), lambda a, b, c=0: a + b + c), 3 * X)
+    on.check(on.run(us.transform, (x, x), lambda *parts: parts[0] + parts[1]), 2 * X)
+
+
 def test_state_of_values_and_arrays(on):
     table = random((100, 2), np.float32)
     op = us.Op(lambda state, v: state[0] * state[1][v, 1] + state[1].shape[0], state=(0.5, on.put(table)))
@@ -186,6 +196,7 @@ def fails(a, b):
         (lambda a, b: a + (b, b), "add"),  # noqa: RUF005
         (lambda a, b: (a, b), "returns .* where int32 is needed"),
         (lambda a: a, "argument"),
+        (lambda a, *, b=0: a, "too many positional"),
         (fails, "raise"),
     ],
 )

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import functools
+import inspect
 import itertools
 import re
+import types
 from collections.abc import Callable
 from typing import Any
 
@@ -31,15 +33,24 @@ def _cause(error: Exception) -> str:
 
 
 def _jit_with_defaults(jit: Callable[[Function], Any], function: Any) -> Any:
-    """numba confuses defaults that compare equal, such as 0.0 and -0.0, so they reach it as globals."""
-    if not function.__defaults__:
+    """Hands numba a function's defaults as globals, and its keyword-only parameters as ordinary ones.
+
+    It confuses defaults that compare equal, such as 0.0 and -0.0, and fails on keyword-only parameters.
+    """
+    code = function.__code__
+    if not (function.__defaults__ or code.co_kwonlyargcount):
         return jit(function)
-    names = function.__code__.co_varnames[: function.__code__.co_argcount]
-    required, optional = names[: -len(function.__defaults__)], names[-len(function.__defaults__) :]
-    scope = {f"upsweep_{name}": value for name, value in zip(optional, function.__defaults__, strict=True)}
-    scope |= {"__name__": __name__, "upsweep": jit(function)}
-    parameters = [*required, *(f"{name}=None" for name in optional)]
-    arguments = [*required, *(f"upsweep_{name} if {name} is None else {name}" for name in optional)]
+    if code.co_flags & inspect.CO_VARARGS:
+        raise TypeError(f"{function.__name__} has *args beside defaults or keyword-only parameters")
+    scope: dict[str, Any] = {"__name__": __name__}
+    parameters, arguments = [], []
+    for name, parameter in inspect.signature(function).parameters.items():
+        has_default = parameter.default is not parameter.empty
+        scope[f"upsweep_{name}"] = parameter.default
+        parameters.append(f"{name}=None" if has_default or parameter.kind is parameter.KEYWORD_ONLY else name)
+        arguments.append(f"upsweep_{name} if {name} is None else {name}" if has_default else name)
+    code = code.replace(co_argcount=code.co_argcount + code.co_kwonlyargcount, co_kwonlyargcount=0)
+    scope["upsweep"] = jit(types.FunctionType(code, function.__globals__, closure=function.__closure__))
     exec(f"def call({', '.join(parameters)}): return upsweep({', '.join(arguments)})", scope)
     return jit(scope["call"])
 
@@ -54,6 +65,8 @@ def _compile(spec: OpSpec, jit: Callable[[Function], Any], intrinsic: Any, finis
     applied = f"function({', '.join(f'load{i}(p{i})' for i in range(len(inputs)))})"
     body = f"store({pointers[-1]}, {applied})" if spec.result else applied
     try:
+        if isinstance(function, types.FunctionType):
+            inspect.signature(function).bind(*inputs)
         names = {f"load{i}": intrinsic(_marshal.loader(item)) for i, item in enumerate(inputs)}
         names |= {
             "__name__": __name__,

@@ -160,10 +160,9 @@ class Resolver:
         return constant_node(value, item, name, kind)
 
     def transform_inputs(self, value: Any, op: Any, name: str) -> tuple[Node, Op]:
-        """A tuple is spread over the parameters of an operator that has one for each part."""
+        """A tuple is spread over the parameters of an operator, unless it needs just one."""
         frozen = _op.frozen(op)
-        arity = _op.arity(frozen)
-        spreads = isinstance(value, tuple) and len(value) > 1 and arity in (len(value), None)
+        spreads = isinstance(value, tuple) and len(value) > 1 and _op.arity(frozen) != 1
         parts = [self.sequence(part, name) for part in (value if spreads else [value])]
         return zip_node(parts, name, "inputs"), frozen
 

@@ -177,7 +177,7 @@ def frozen(op: Operator) -> Op:
 
 
 def arity(op: Op) -> int | None:
-    """The number of items that the operator takes, where that is known."""
+    """The fewest items that the operator takes, where that is known."""
     code = frozen_code(op)
     if isinstance(code, str):
         return 1 if code in _UNARY_NAMES else 2

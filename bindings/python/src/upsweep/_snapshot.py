@@ -8,6 +8,7 @@ from __future__ import annotations
 import dis
 import enum
 import functools
+import inspect
 import pickle
 import sys
 import types
@@ -172,7 +173,12 @@ class Snapshot:
         frozen = clone(function, lambda helper: helper)
         arity = getattr(frozen, "nin", None)  # a ufunc's
         if isinstance(frozen, types.FunctionType):
-            arity = frozen.__code__.co_argcount - len(frozen.__defaults__ or ())
+            code = frozen.__code__
+            arity = (
+                None
+                if code.co_flags & inspect.CO_VARARGS
+                else code.co_argcount - len(frozen.__defaults__ or ())
+            )
         return Snapshot(fingerprint(function), arity, frozen)
 
     @property
