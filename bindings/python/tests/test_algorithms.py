@@ -69,6 +69,12 @@ def test_dtype_is_what_the_work_is_done_in(backend):
     backend.check(us.reduce(backend.put(np.ones(5000, np.float16))), np.float16(5000))
 
 
+def test_a_dtype_given_as_a_list_of_fields():
+    x, fields = np.ones(2, "i1,i1"), [("n", "i4"), None]
+    for fields[1] in (("x", "f4"), ("x", "f8")):
+        np.testing.assert_array_equal(us.reduce(x, dtype=fields), np.array((2, 2), fields), strict=True)
+
+
 def test_a_narrow_out_does_not_narrow_the_work(backend):
     times, out = backend.put(np.array([0, 2**40, 2**40 + 5])), backend.put(np.zeros(3, np.float32))
     backend.check(us.adjacent_difference(times, out=out), [0, 2**40, 5])

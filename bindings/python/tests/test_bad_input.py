@@ -1,5 +1,6 @@
 """Misuse raises with its cause in the first line, and writes nothing."""
 
+import functools
 import pickle
 
 import numpy as np
@@ -23,7 +24,15 @@ def nested(depth):
 @pytest.mark.parametrize(
     ("call", "exception", "cause"),
     [
-        (lambda out: us.scan([1, 2], out=out), TypeError, "list is not an array"),
+        (lambda out: us.scan([1, 2], out=out), TypeError, "x must be an array.* not list"),
+        (lambda out: us.scan(X, init=[1], out=out), TypeError, "init: "),
+        (lambda out: us.scan(range(6), out=out), TypeError, "range is not an array"),
+        (
+            lambda out: us.scan(X, functools.partial(max, 0), out=out),
+            TypeError,
+            "plain function, not partial",
+        ),
+        (lambda out: us.plan(us.scan, X, np.max), TypeError, "plain function"),
         (lambda out: us.scan(None, out=out), TypeError, "x must be an array"),
         (lambda out: us.scan((), out=out), ValueError, "at least one part"),
         (lambda out: us.scan((X,) * 9999, out=out), ValueError, "too many"),

@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from ._snapshot import Function, Snapshot, digest
+from ._snapshot import Function, Snapshot, digest, is_function
 
 Convention = Literal["value", "pointer"]
 Path: TypeAlias = "str | os.PathLike[str]"
@@ -79,8 +79,13 @@ class Op:
             function = _UFUNC_NAMES.get(function, function)
         if isinstance(function, Op):
             self.code, self.state = function.code, function.state if state is None else state
-        elif callable(function) or isinstance(function, str | Code | Snapshot):
+        elif isinstance(function, str | Code | Snapshot) or is_function(type(function)):
             self.code, self.state = function, state
+        elif callable(function):
+            raise TypeError(
+                f"an operator must be a plain function, not {type(function).__name__}: "
+                "write a def or a lambda, and give it values with Op(function, state=...)"
+            )
         else:
             raise TypeError(f"an operator is a name, an Op or a function, not {type(function).__name__}")
 

@@ -55,7 +55,8 @@ class CudaInterface(Protocol):
     def export(self, array: Any) -> tuple[int, Facts]:
         interface = getattr(array, "__cuda_array_interface__", None)
         if interface is None:
-            raise TypeError(f"{type(array).__name__} is not an array, an iterator, an operator or a value")
+            name = f"{type(array).__module__}.{type(array).__name__}".removeprefix("builtins.")
+            raise TypeError(f"{name} is not an array in memory, an iterator, an operator or a value")
         if interface.get("mask") is not None:
             raise TypeError("masked arrays are not supported")
         if interface.get("stream") == 0:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import operator
-import types
 from collections.abc import Callable
 from typing import Any
 
@@ -18,12 +17,21 @@ from ._streams import stream_handle
 from ._types import Type
 from .iterators import Iterator
 
+
+def _as_dtype(fields: Any) -> str | None:
+    """A list or a dict can only be a dtype. As any other argument it is refused later, by name."""
+    try:
+        return repr(np.dtype(fields))
+    except (TypeError, ValueError):
+        return None
+
+
 _SUBSTITUTES: list[tuple[Any, Callable[[Any], object]]] = [
     (Op, operator.attrgetter(*Op.__slots__)),
     (Iterator, operator.attrgetter(*Iterator.__slots__)),
-    (types.FunctionType | types.BuiltinFunctionType | np.ufunc, _snapshot.fingerprint),
     (np.generic, lambda value: (value.dtype, value.tobytes())),
     (tuple, tuple),
+    (list | dict, _as_dtype),
     (int | float | complex | str, repr),
 ]
 
@@ -42,13 +50,15 @@ def _choose(kind: type) -> Reader:
         return Reader(BY_IDENTITY)
     if is_from_torch and kind.__name__ == "device":
         return Reader(BY_SUBSTITUTE, str)
-    if _snapshot.is_jitted(kind):
+    if _snapshot.is_function(kind):
         return Reader(BY_SUBSTITUTE, _snapshot.fingerprint)
     for bases, substitute in _SUBSTITUTES:
         if issubclass(kind, bases):
             return Reader(BY_SUBSTITUTE, substitute)
     if kind is Callbacks:
         return Reader(DESCRIBED_ARRAY, lambda user: (id(user), (), user.get is None, user.put is None))
+    if issubclass(kind, Callable):  # type: ignore[arg-type]
+        return Reader(BY_IDENTITY)  # for Op to refuse
     # The CUDA array interface may be an attribute of the instance alone.
     return (DLPACK if hasattr(kind, "__dlpack__") else CUDA_INTERFACE).reader()
 

@@ -57,13 +57,19 @@ def _facts(code: types.CodeType) -> _Facts:
     return _Facts(digest(repr(parts).encode()), tuple(sorted(names)), tuple(sorted(attributes)))
 
 
-def is_jitted(kind: type) -> bool:
+def _is_jitted(kind: type) -> bool:
     """Whether this is the type of a function that has a numba decorator."""
     return kind.__module__.startswith("numba.") and kind.__name__.endswith("Dispatcher")
 
 
+def is_function(kind: type) -> bool:
+    """Whether numba can call objects of this type. It calls classes such as `bool` too."""
+    kinds = types.FunctionType | types.BuiltinFunctionType | np.ufunc | type
+    return issubclass(kind, kinds) or _is_jitted(kind)
+
+
 def _undecorated(value: Any) -> Any:
-    return value.py_func if is_jitted(type(value)) else value
+    return value.py_func if _is_jitted(type(value)) else value
 
 
 def _is_users(value: object, kind: type) -> bool:
