@@ -58,6 +58,7 @@ def test_a_strided_plan_takes_simpler_layouts():
         ([X], {"out": X.copy()}, "output is int64"),
         ([X], {"init": 1}, "init"),
         ([X], {"reverse": True}, "does not take reverse"),
+        ([X], {"backwards": True}, "scan has no parameter backwards"),
         ([X], {"state": 1}, "state"),
         ([X, X], {}, "by position"),
         ([], {}, "needs x"),

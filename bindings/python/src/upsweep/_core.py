@@ -73,6 +73,8 @@ def sized(*fields: Handle | int | None) -> ctypes.Array[Any]:
 
 
 def c_text(text: str) -> bytes:
+    if not isinstance(text, str):
+        raise TypeError(f"a name or a flag is a str, not {type(text).__name__}")
     if "\0" in text:
         raise ValueError("the text has a NUL character")
     return text.encode(errors="surrogateescape")
@@ -103,7 +105,7 @@ class Context:
 
 
 @functools.cache
-def context(target: str | None) -> Context:
-    """The one context of a target. None is the first GPU, or else the CPU."""
-    opened = Context(HOST if target == "cpu" else target)
+def context(target: object) -> Context:
+    """The one context of a target, or of a library's device. None is the first GPU, or else the CPU."""
+    opened = Context(None if target is None else HOST if str(target) == "cpu" else str(target))
     return opened if opened.target == target else context(opened.target)

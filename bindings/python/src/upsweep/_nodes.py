@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from . import _core, _op, _types, _values, ops
+from . import _core, _op, _types, _values
 from ._frame import Buffer, Value, words
 from ._layout import Shape, broadcast_strides, collapse
 from ._op import Op
@@ -22,6 +22,10 @@ from .iterators import Iterator
 # Which arrays a call returns: the number of one, None, or a tuple of these.
 Pattern: TypeAlias = "int | tuple[Pattern, ...] | None"
 
+_STOCK_PARTS = {
+    "affine": ("a", "b"), "argmax": ("index", "value"), "argmin": ("index", "value"),
+    "compensated_sum": ("sum", "error"), "logaddexp": (), "welford": ("count", "mean", "m2"),
+}  # fmt: skip
 _STOCK_SUFFIXES = {"float32": "_f32", "float64": "_f64", "int32": "_i32", "int64": "_i64"}
 
 
@@ -85,6 +89,9 @@ def _part_types(item: Type, count: int, name: str) -> Sequence[Type]:
 
 
 def _stock_name(name: str, item: Type) -> str:
+    if len(item.parts) != len(parts := _STOCK_PARTS[name]):
+        wanted = f"({', '.join(parts)})" if parts else "one number"
+        raise TypeError(f"{name} takes items of {wanted}, not {item}")
     while item.parts:
         item = item.parts[-1]
     if item.kind not in _STOCK_SUFFIXES:
@@ -213,7 +220,7 @@ class Resolver:
     def operator(self, op: Any, arguments: Sequence[Type], result: Type | None) -> OpNode:
         frozen = Op(op)
         code, seen = _op.frozen_code(frozen), tuple(map(_types.widened, arguments))
-        if isinstance(code, str) and code in ops.__all__:
+        if isinstance(code, str) and code in _STOCK_PARTS:
             code = _stock_name(code, seen[0])
         state_type, state = None, None
         if frozen.state is not None:

@@ -59,6 +59,12 @@ def _as_bytes(code: str | bytes) -> bytes:
     return code.encode() if isinstance(code, str) else bytes(memoryview(code))
 
 
+def _several(values: Iterable[Any], name: str) -> Iterable[Any]:
+    if isinstance(values, str | bytes | os.PathLike):
+        raise TypeError(f"{name} takes a list, not one {type(values).__name__}")
+    return values
+
+
 class Op:
     """An operator, and the state that each call gives it.
 
@@ -107,8 +113,8 @@ class Op:
             raise TypeError(f"source is a str, not {type(text).__name__}")
         code = Code("source", name, text, _is_by_pointer(convention), arity)._replace(
             file_name=None if file_name is None else os.fspath(file_name),
-            include_dirs=tuple(os.path.abspath(folder) for folder in include_dirs),
-            flags=tuple(flags),
+            include_dirs=tuple(os.path.abspath(folder) for folder in _several(include_dirs, "include_dirs")),
+            flags=tuple(_several(flags, "flags")),
         )
         reads_files = code.file_name or code.include_dirs or code.flags or '"' in text
         return cls(code._replace(stamp=os.urandom(16)) if reads_files else code, state)
@@ -125,7 +131,7 @@ class Op:
         extra: Iterable[bytes] = (),
     ) -> Op:
         """The `extern "C"` device function `name`, which may call into the `extra` blobs. GPU only."""
-        blobs = tuple(map(_as_bytes, extra))
+        blobs = tuple(map(_as_bytes, _several(extra, "extra")))
         return cls(Code("ltoir", name, _as_bytes(blob), _is_by_pointer(convention), arity, blobs), state)
 
     @classmethod
@@ -140,7 +146,7 @@ class Op:
         extra: Iterable[str | bytes] = (),
     ) -> Op:
         """As `from_ltoir`, but the function is not inlined."""
-        texts = tuple(map(_as_bytes, extra))
+        texts = tuple(map(_as_bytes, _several(extra, "extra")))
         return cls(Code("ptx", name, _as_bytes(text), _is_by_pointer(convention), arity, texts), state)
 
     @classmethod

@@ -48,7 +48,7 @@ class Operands:
 
     def _choose_device(self, requested: object) -> str:
         if requested is not None:
-            return _core.context(str(requested)).target
+            return _core.context(requested).target
         devices = [facts.device for facts in self._facts.values()]
         if named := [device for device in devices if device not in (None, _core.HOST)]:
             return str(named[0])

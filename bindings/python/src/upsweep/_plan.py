@@ -154,7 +154,9 @@ class Plan:
             )
         given = dict(zip(positional, data, strict=False)) | {k: v for k, v in given.items() if v is not None}
         for name in given:
-            if name not in recipe.settings or name not in recipe.data + _OPTIONAL_DATA:
+            if name not in recipe.settings:
+                raise TypeError(f"{recipe.function} has no parameter {name}")
+            if name not in recipe.data + _OPTIONAL_DATA:
                 raise TypeError(f"the plan does not take {name}: its example fixed that")
         for name in recipe.data:
             if name not in given and name not in ("out", "count", "scratch"):
