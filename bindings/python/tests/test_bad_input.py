@@ -96,6 +96,9 @@ def nested(depth):
         (lambda out: us.reduce(X / 2, us.ops.argmax), TypeError, r"argmax takes items of \(index, value\)"),
         (lambda out: us.plan(us.scan, X, target=90), ValueError, 'target "90"'),
         (lambda out: us.plan(np.cumsum, X), TypeError, "algorithms"),
+        (lambda out: us.DeviceArray((-2, -3), "f4"), ValueError, "not a shape"),
+        (lambda out: us.DeviceArray((2**32, 2**32), "f4"), ValueError, "63 bits"),
+        (lambda out: us.DeviceArray.from_numpy(X.astype(object)), TypeError, "Python objects"),
         (lambda out: it.counting(shape=-1), ValueError, "shape"),
     ],
 )

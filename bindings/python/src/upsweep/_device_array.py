@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from . import _core
-from ._layout import Shape, dense_strides
+from ._layout import Shape, checked_shape, dense_strides
 from ._streams import LEGACY_STREAM
 
 if TYPE_CHECKING:
@@ -30,13 +30,17 @@ class DeviceArray:
 
     __module__ = "upsweep"
 
-    def __init__(self, shape: Shape, dtype: npt.DTypeLike, device: str = "cuda") -> None:
+    def __init__(self, shape: int | Shape, dtype: npt.DTypeLike, device: str = "cuda") -> None:
+        self.shape, self.dtype = checked_shape(shape), np.dtype(dtype)
+        if self.dtype.hasobject:
+            raise TypeError("a DeviceArray cannot hold Python objects")
+        if (size := math.prod(self.shape) * self.dtype.itemsize) >= 2**63:
+            raise ValueError(f"the size of an array of shape {shape} overflows 63 bits")
         self._context = _core.context(device)
         if self._context.target == _core.HOST:
             raise ValueError("a DeviceArray lives on a GPU")
-        self.shape, self.dtype, self.device = tuple(shape), np.dtype(dtype), self._context.target
-        self.stream = LEGACY_STREAM
-        self._memory = _Memory(self._context, math.prod(shape) * self.dtype.itemsize)
+        self.device, self.stream = self._context.target, LEGACY_STREAM
+        self._memory = _Memory(self._context, size)
         self._address = self._memory.address
 
     @classmethod

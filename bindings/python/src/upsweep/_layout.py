@@ -3,9 +3,18 @@
 from __future__ import annotations
 
 import numbers
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 Shape: TypeAlias = tuple[int, ...]
+
+
+def checked_shape(shape: Any) -> Shape:
+    extents = shape if isinstance(shape, tuple | list) else (shape,)
+    if not all(hasattr(extent, "__index__") for extent in extents):
+        raise TypeError(f"a shape is made of integers, and {shape!r} is not")
+    if not all(0 <= extent < 2**63 for extent in extents):
+        raise ValueError(f"{shape} is not a shape")
+    return tuple(map(int, extents))
 
 
 def axis_index(axis: object, shape: Shape) -> int:

@@ -10,6 +10,7 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from ._callbacks import Callbacks
+from ._layout import checked_shape
 from ._op import Op, Operator
 from ._types import Type, from_dtype
 from ._values import type_of
@@ -38,19 +39,10 @@ class Iterator:
     ) -> None:
         self.kind, self.parts, self.ops, self.value = kind, parts, ops, value
         self.type: Type | None = None if dtype is None else from_dtype(dtype)
-        self.shape = None if shape is None else _checked_shape(shape)
+        self.shape = None if shape is None else checked_shape(shape)
 
     def __repr__(self) -> str:
         return f"<upsweep {self.kind} iterator>"
-
-
-def _checked_shape(shape: Any) -> tuple[int, ...]:
-    extents = shape if isinstance(shape, tuple) else (shape,)
-    if not all(hasattr(extent, "__index__") for extent in extents):
-        raise TypeError(f"a shape is made of integers, and {shape!r} is not")
-    if not all(0 <= extent < 2**63 for extent in extents):
-        raise ValueError(f"{shape} is not a shape")
-    return tuple(map(int, extents))
 
 
 def counting(start: Any = 0, dtype: Any = None, *, shape: _Shape = None) -> Iterator:
