@@ -168,6 +168,8 @@ def test_cuda_array_interface_alone():
     assert whole.to_numpy().tolist() == [(0, 7, 7, 2), (0, 7, 7, 4), (0, 7, 7, 6)]
     with pytest.raises(ValueError, match="read-only"):
         us.scan(x, out=Interface(x, data=(x.__cuda_array_interface__["data"][0], True)))
+    with pytest.raises(TypeError, match="byte-swapped"):
+        us.scan(Interface(x, typestr=">i4", descr=None))
     with pytest.raises(TypeError, match="masked"):
         us.scan(Interface(x, mask=x))
     with pytest.raises(ValueError, match="out is on the device host"):

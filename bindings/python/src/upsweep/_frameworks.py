@@ -84,9 +84,7 @@ class CuPy(Library):
         return Reader(DESCRIBED_ARRAY, traits, extras, self)
 
     def inspect(self, array: Any) -> Facts:
-        item = _types.from_numpy(array.dtype)
-        if array.dtype != _types.to_numpy(item):
-            raise TypeError(f"the dtype {array.dtype} is byte-swapped, which works only for NumPy's arrays")
+        item = _types.from_device_dtype(array.dtype)
         return Facts(
             item, array.shape, array.strides, f"cuda:{array.data.device_id}", shares_gaps=item.has_gaps
         )

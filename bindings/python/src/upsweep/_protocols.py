@@ -61,10 +61,8 @@ class CudaInterface(Protocol):
             raise TypeError("masked arrays are not supported")
         if interface.get("stream") == 0:
             raise ValueError("the CUDA array interface forbids a stream of 0")
-        dtype = self._dtype(array, interface)
-        item, shape = _types.from_numpy(dtype), tuple(map(int, interface["shape"]))
-        if dtype != _types.to_numpy(item):
-            raise TypeError(f"the dtype {dtype} is byte-swapped, which works only for NumPy's arrays")
+        item = _types.from_device_dtype(self._dtype(array, interface))
+        shape = tuple(map(int, interface["shape"]))
         strides = tuple(map(int, interface.get("strides") or dense_strides(shape, item.size)))
         address, read_only = interface["data"]
         facts = Facts(item, shape, strides, self.device(array), bool(read_only), interface.get("stream"))

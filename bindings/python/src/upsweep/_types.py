@@ -93,6 +93,14 @@ def from_numpy(dtype: np.dtype[Any]) -> Type:
     return Type("opaque", dtype) if dtype.type in (np.void, np.bytes_) else scalar(dtype.name)
 
 
+def from_device_dtype(dtype: np.dtype[Any]) -> Type:
+    """For an array on a GPU, which nothing here can copy into the machine's byte order."""
+    item = from_numpy(dtype)
+    if dtype != to_numpy(item):
+        raise TypeError(f"the dtype {dtype} is byte-swapped, which works only for NumPy's arrays")
+    return item
+
+
 def from_dtype(dtype: Any) -> Type:
     """Takes any library's dtype, a name, or a tuple of them."""
     if isinstance(dtype, Type):
