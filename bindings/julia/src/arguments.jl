@@ -1,4 +1,4 @@
-# What a run gives to a slot: a Region, a value in a Ref, or a Call.
+# What a run gives to a slot: a Region, a value in a Ref, or a Callee.
 
 "Bytes of `owner`, from `offset` past its pointer."
 struct Region{A}

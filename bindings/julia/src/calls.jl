@@ -1,21 +1,29 @@
 # How the core calls Julia. Trampolines are compiled for each type of function, and find the function itself
 # through a Call. So closures of one type share a plan, whatever they have captured.
 
+"A function that fills a slot, with the `size` of its `ups_arg`. Each run makes its own `Call` from it."
+struct Callee{F}
+    f::F
+    size::Int
+end
+
+const Thrown = Base.RefValue{Union{Nothing,Some{Any}}}
+
 mutable struct Call{F}
     # The address of this object. As its first field, it is both a callback's `user` and an operator's state.
     self::Ptr{Call{F}}
-    const f::F
-    const size::Int
-    thrown::Union{Nothing,Some{Any}}
+    const callee::Callee{F}
+    # Shared by the calls of a run, so that none is given the zeros that follow another's exception.
+    const thrown::Thrown
 
-    function Call(f::F, size) where {F}
-        call = new{F}(C_NULL, f, size, nothing)
+    function Call(callee::Callee{F}, thrown) where {F}
+        call = new{F}(C_NULL, callee, thrown)
         call.self = pointer_from_objref(call)
         return call
     end
 end
 
-raw_argument(call::Call, context) = C.ups_arg(call.self, call.size)
+raw_argument(call::Call, context) = C.ups_arg(call.self, call.callee.size)
 
 function zeroed(::Type{T}) where {T}
     item = Ref{T}()
@@ -26,12 +34,12 @@ end
 "An exception must not unwind through the core, so it is kept, and the core finishes on zeros."
 @inline function guarded(self::Ptr{Call{F}}, ::Type{R}, arguments...) where {F,R}
     call = unsafe_pointer_to_objref(self)::Call{F}
-    if call.thrown === nothing
+    if call.thrown[] === nothing
         try
-            result = call.f(arguments...)
+            result = call.callee.f(arguments...)
             return R === Nothing ? nothing : convert(R, result)::R
         catch thrown
-            call.thrown = Some{Any}(thrown)
+            call.thrown[] = Some{Any}(thrown)
         end
     end
     return R === Nothing ? nothing : zeroed(R)
@@ -66,15 +74,19 @@ end
     return :(@cfunction(put_item, Cvoid, (Ptr{Call{F}}, UInt64, $T)))
 end
 
-"Runs `body`, in which the core calls Julia, and then throws what one of those calls threw."
+calls_julia(arguments) = any(x -> x isa Callee, arguments)
+
+"Runs `body` on `arguments` with a `Call` for each `Callee`, and then throws what one of those calls threw."
 function with_calls(body, arguments)
+    thrown = Thrown(nothing)
+    bound = map(x -> x isa Callee ? Call(x, thrown) : x, arguments)
     # A function that yields must come back on the same thread, and ^C must not jump over the core's frames.
     task = current_task()
     was_sticky, task.sticky = task.sticky, true
     try
-        disable_sigint(body)
+        disable_sigint(() -> body(bound))
     finally
         task.sticky = was_sticky
     end
-    foreach(x -> x isa Call && x.thrown !== nothing && throw(x.thrown.value), arguments)
+    thrown[] === nothing || throw(something(thrown[]))
 end

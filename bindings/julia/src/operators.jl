@@ -90,7 +90,7 @@ end
 
 function operator(f::F, ::Type{R}, ::Type{A}) where {F,R,A}
     make = () -> function_op(operator_function(F, widened(R), widened(A)))
-    return Operator(make, (Call(f, sizeof(Ptr{Cvoid})),))
+    return Operator(make, (Callee{F}(f, sizeof(Ptr{Cvoid})),))
 end
 
 # All types have one type, so a constructor needs a closure to be told from the others.

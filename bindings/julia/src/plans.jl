@@ -53,12 +53,12 @@ function find_plan(context::Context, make)
 end
 
 function launch(plan::Handle, context::Context, count, arguments::Tuple, stream)
-    GC.@preserve arguments begin
-        raw = map(x -> raw_argument(x, context), arguments)
-        options = C.ups_run_options(; stream=stream_address(stream))
-        run() = C.ups_plan_run(plan, count, Ref(raw), length(raw), Ref(options))
-        any(x -> x isa Call, arguments) ? with_calls(run, arguments) : run()
+    options = C.ups_run_options(; stream=stream_address(stream))
+    run(bound) = GC.@preserve bound begin
+        raw = map(x -> raw_argument(x, context), bound)
+        C.ups_plan_run(plan, count, Ref(raw), length(raw), Ref(options))
     end
+    calls_julia(arguments) ? with_calls(run, arguments) : run(arguments)
     return nothing
 end
 
@@ -104,7 +104,7 @@ end
 
 function Plan(f!::Function, arguments...; context=nothing, keywords...)
     work = job(f!, arguments...; keywords...)
-    if any(x -> x isa Call, work.arguments)
+    if calls_julia(work.arguments)
         throw(ArgumentError("a Plan cannot hold a Julia function or a callback; call $(f!), which keeps its plans"))
     end
     target = context_for(context, work.arguments)

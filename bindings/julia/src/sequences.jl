@@ -160,7 +160,7 @@ end
 function callbacks(f::F, ::Type{T}, dims, ::Val{gets}, ::Val{puts}) where {F,T,gets,puts}
     make = () -> new_iter(C.ups_iter_new_callback, describe(T), gets ? get_function(F, T) : C_NULL,
                           puts ? put_function(F, T) : C_NULL)
-    return Sequence{T}(make, (Call(f, prod(dims)),), dims)
+    return Sequence{T}(make, (Callee{F}(f, prod(dims)),), dims)
 end
 
 "An input of `n` items `get(i)::T`. The calls come in order, before the work, on any target."

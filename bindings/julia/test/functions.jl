@@ -25,6 +25,8 @@ end
     @test only(given) === x
 end
 
+@test scan(+, U.callback(Float64, Float64, 3)) == [1, 3, 6]
+
 @testset "closures share a plan" begin
     own = Context("host")
     @test [select(>(limit), 1:4; context=own) for limit in 1:3] == [2:4, 3:4, 4:4]
@@ -43,6 +45,15 @@ changing(a, b) = a * b
     @test_throws InexactError U.transform!(x -> x / 2, [0], [1])
     @test_throws "full" scan!(+, U.callback_output((_, _) -> error("full"), Int, 2), 1:2)
     @test U.reduce(+, many) == length(many)
+end
+
+@testset "an exception ends all calls of its run, and of no other" begin
+    limit, seen = Ref(1), Int[]
+    checked = U.mapped(x -> x > limit[] ? throw(DomainError(x)) : x, 1:4)
+    @test_throws DomainError U.for_each(x -> push!(seen, x), checked)
+    @test seen == [1]
+    limit[] = 4
+    @test U.reduce(+, checked) == 10
 end
 
 @testset "functions may allocate, yield and call back in, from many tasks" begin
