@@ -89,6 +89,11 @@ function operator(op::Op, ::Type, ::Type)
 end
 
 function operator(f::F, ::Type{R}, ::Type{A}) where {F,R,A}
+    # The core passes Float16 as Float32, for which `f` may have another method, or none.
+    return function_operator(widened(A) === A ? f : (xs...) -> f(convert(A, xs)...), R, A)
+end
+
+function function_operator(f::F, ::Type{R}, ::Type{A}) where {F,R,A}
     make = () -> function_op(operator_function(F, widened(R), widened(A)))
     return Operator(make, (Callee{F}(f, sizeof(Ptr{Cvoid})),))
 end

@@ -11,7 +11,8 @@ end
               [(Float16(i), nothing, (Int8(i), Float16(-i))) for i in 1:3])
         @test same(scan(latest, x), x)
     end
-    @test scan((a, b) -> a + 2b - b, Float16[1, 2, 3]) == [1, 3, 6]
+    @test scan((a::Float16, b::Float16) -> a + b, Float16[1, 2, 3]) == [1, 3, 6]
+    @test U.transform(nextfloat ∘ first, zip(Float16[1], 1:1)) == [nextfloat(Float16(1))]
 
     add = U.c_source("""typedef struct { int n; float v[2]; } s;
                         s add(s a, s b) { return (s){a.n + b.n, {a.v[0] + b.v[0], a.v[1] + b.v[1]}}; }""", "add")
