@@ -23,6 +23,7 @@ include("arguments.jl")
 include("calls.jl")
 include("operators.jl")
 include("sequences.jl")
+include("conversions.jl")
 include("plans.jl")
 include("algorithms.jl")
 

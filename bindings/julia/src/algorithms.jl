@@ -20,22 +20,13 @@ fetch_result(array::DeviceArray, keywords) = Array(array; stream=get(keywords, :
 
 # ---- Scan and reduce ----
 
-is_item(init) = isbits(init) && !(init isa Union{Lazy,AbstractRange})
-
-"The type that `op` works in: as asked, else as `accumulate` has it, else that of `output`."
-function fold_type(op::F, input, output, init, accumulator) where {F}
-    accumulator === nothing || return accumulator
-    op isa Op && return eltype(output)
-    first = init === nothing ? eltype(input) : is_item(init) ? typeof(init) : eltype(sequence(init))
-    return result_type(op, first, eltype(input))
-end
-
-function fold_type(op::F, input, keywords) where {F}
-    return fold_type(op, input, input, get(keywords, :init, nothing), get(keywords, :accumulator, nothing))
+"The fields that scan, reduce and difference share, for an operator that works in `R`."
+function fold_roles(op::F, ::Type{R}, input, output) where {F,R}
+    return (; input=read_as(R, input), op=operator(op, R, Tuple{R,R}), output=write_as(R, output))
 end
 
 initial(::Type, ::Nothing) = nothing
-initial(::Type{R}, init) where {R} = is_item(init) ? constant(convert(R, init)) : sequence(init)
+initial(::Type{R}, init) where {R} = is_item(init) ? constant(convert(R, init)) : read_as(R, sequence(init))
 
 "The length along `dims`, and the core's shape."
 along(input, ::Nothing) = length(input), nothing
@@ -56,12 +47,12 @@ function job(::typeof(scan!), op::F, to, from; dims=nothing, init=nothing, exclu
              total=nothing, heads=nothing, keys=nothing, same_key=(==), accumulator=nothing, common...) where {F}
     input, output = sequence(from), sequence(to)
     common_size(input, output)
-    R = fold_type(op, input, output, init, accumulator)
+    R = working_type(op, input, output, init, accumulator)
     n, shape = along(input, dims)
     # Past the last dimension, accumulate copies.
     start = dims !== nothing && dims > length(size(input)) && !exclusive ? nothing : initial(R, init)
-    roles = (; input, op=operator(op, R, Tuple{R,R}), output, init=start, total=optional(total), heads=optional(heads),
-             segment_keys(keys, same_key)...)
+    roles = (; fold_roles(op, R, input, output)..., init=start, total=write_as(R, optional(total)),
+             heads=optional(heads), segment_keys(keys, same_key)...)
     flags = exclusive * C.UPS_EXCLUSIVE | reverse * C.UPS_REVERSE | (shape !== nothing) * C.UPS_AXIS
     return Job(C.ups_plan_new_scan, C.ups_scan_desc, roles, n, flags; accumulator=Val(R), shape, common...)
 end
@@ -91,10 +82,10 @@ function job(::typeof(reduce!), op::F, to, from; dims=nothing, init=nothing, off
     if output.size !== nothing && length(output) != wanted
         throw(DimensionMismatch("the output has $(length(output)) items, and the result $wanted"))
     end
-    R = fold_type(op, input, output, init, accumulator)
+    R = working_type(op, input, output, init, accumulator)
     n, lanes = along(input, one_dim(dims))
     begins, ends = offsets === nothing ? (nothing, nothing) : from_zero.((offsets, permuted(offsets, counting(2))))
-    roles = (; input, op=operator(op, R, Tuple{R,R}), output, init=initial(R, init), begins, ends)
+    roles = (; fold_roles(op, R, input, output)..., init=initial(R, init), begins, ends)
     return Job(C.ups_plan_new_reduce, C.ups_reduce_desc, roles, n, (lanes !== nothing) * C.UPS_AXIS;
                accumulator=Val(R), shape=offsets === nothing ? lanes : wanted, common...)
 end
@@ -139,8 +130,8 @@ function partition_job(condition, second, selected, second_selected, rest, from;
     input = sequence(from)
     (; predicate, mask, keys, same_key) = condition_roles(condition, input)
     second_predicate = second === nothing ? nothing : operator(second, Bool, Tuple{eltype(input)})
-    outputs = map(optional, (; selected, second_selected, rest, counts))
-    roles = (; input, predicate, second_predicate, outputs..., mask, keys, same_key)
+    outputs = map(to -> write_as(eltype(input), optional(to)), (; selected, second_selected, rest))
+    roles = (; input, predicate, second_predicate, outputs..., counts=optional(counts), mask, keys, same_key)
     flags = rest_backward * C.UPS_REST_BACKWARD
     return Job(C.ups_plan_new_partition, C.ups_partition_desc, roles, length(input), flags; common...)
 end
@@ -224,8 +215,8 @@ function job(::typeof(adjacent_difference!), op::F, to, from; side::Symbol=:left
     side in (:left, :right) || throw(ArgumentError("side must be :left or :right"))
     input, output = sequence(from), sequence(to)
     common_size(input, output)
-    R = fold_type(op, input, output, nothing, accumulator)
-    roles = (; input, op=operator(op, R, Tuple{R,R}), output)
+    R = working_type(op, input, output, nothing, accumulator)
+    roles = fold_roles(op, R, input, output)
     return Job(C.ups_plan_new_difference, C.ups_difference_desc, roles, length(input), (side === :right) * C.UPS_RIGHT;
                accumulator=Val(R), common...)
 end

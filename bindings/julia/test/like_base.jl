@@ -22,6 +22,9 @@
     (+, [1 // 2, 1 // 3, 1 // 6], (;)),
     (+, Int128[typemax(Int64), 1, 1], (;)),
     (min, ['b', 'c', 'a'], (;)),
+    # The core has no such conversions.
+    (+, [typemax(Int64), 1], (; init=Int128(1))),
+    (+, [1 // 2, 1 // 4], (; init=0.0)),
 ]
     @test same(scan(op, x; keywords...), accumulate(op, x; keywords...))
 end
@@ -40,4 +43,14 @@ end
     @test (@inferred scan(+, [1, 2]; init=0.5)) == [1.5, 3.5]
     @test (@inferred U.reduce(+, [1, 2])) == 3
     @test (@inferred partition(isodd, [1, 2])) == ([1], [2])
+end
+
+@testset "items keep their meaning in another type" begin
+    @test scan!(+, Millisecond.([0, 0]), Second.([1, 2])) == Second.([1, 3])
+    @test U.reduce(+, Second.([1, 2]); accumulator=Millisecond, init=[Minute(1)]) === Millisecond(63_000)
+    kept = [(0.0, Millisecond(0))]
+    @test select!([true], kept, zip(1:1, [Second(2)])) == 1 && kept == [(1, Second(2))]
+    @test same(adjacent_difference(>, [1, 2, 3, 1]), [true, true, true, false])
+    @test same(adjacent_difference((a, b) -> round(Int, a - b), [0.9, 1.1]), [0, 0])
+    @test adjacent_difference!(U.named("less"), trues(3), [1.0, 2, 1]) == [true, false, true]
 end

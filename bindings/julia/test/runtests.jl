@@ -1,5 +1,5 @@
 # UPSWEEP_TEST_TARGET=cuda runs the tests for a GPU in place of those for the CPU alone.
-using Libdl, Test, Upsweep
+using Dates, Libdl, Test, Upsweep
 const U = Upsweep
 
 const context = Context(get(ENV, "UPSWEEP_TEST_TARGET", "host"))
