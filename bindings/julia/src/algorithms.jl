@@ -25,11 +25,24 @@ function fold_roles(op::F, ::Type{R}, input, output) where {F,R}
     return (; input=read_as(R, input), op=operator(op, R, Tuple{R,R}), output=write_as(R, output))
 end
 
-initial(::Type, ::Nothing) = nothing
-initial(::Type{R}, init) where {R} = is_item(init) ? constant(convert(R, init)) : read_as(R, sequence(init))
+"The core knows no length of a range, and accepts an array that is too long."
+function of_length(name, given, wanted)
+    x = optional(given)
+    (x === nothing || x.size === nothing || length(x) == wanted) && return x
+    throw(DimensionMismatch("$name has $(length(x)) items, and needs $wanted"))
+end
+
+lane_count(shape) = shape === nothing ? 1 : prod(shape)
+
+initial(::Type, ::Nothing, shape) = nothing
+
+function initial(::Type{R}, init, shape) where {R}
+    return is_item(init) ? constant(convert(R, init)) : read_as(R, of_length("init", init, lane_count(shape)))
+end
 
 "The length along `dims`, and the core's shape."
 along(input, ::Nothing) = length(input), nothing
+along(input, dims) = throw(ArgumentError("dims must be a positive integer"))
 
 function along(input, dims::Integer)
     dims > 0 || throw(ArgumentError("dims must be a positive integer"))
@@ -37,10 +50,16 @@ function along(input, dims::Integer)
     return product(==), (product(>), product(<))
 end
 
-function segment_keys(keys, same_key)
-    keys === nothing && return (; keys=nothing, same_key=nothing)
-    K = eltype(sequence(keys))
-    return (; keys=sequence(keys), same_key=operator(same_key, Bool, Tuple{K,K}))
+"A sequence with an item for each of `input`."
+function beside(input, given)
+    x = optional(given)
+    x === nothing || common_size(input, x)
+    return x
+end
+
+function segment_keys(input, given, same_key)
+    keys = beside(input, given)
+    return (; keys, same_key=keys === nothing ? nothing : operator(same_key, Bool, NTuple{2,eltype(keys)}))
 end
 
 function job(::typeof(scan!), op::F, to, from; dims=nothing, init=nothing, exclusive::Bool=false, reverse::Bool=false,
@@ -50,9 +69,10 @@ function job(::typeof(scan!), op::F, to, from; dims=nothing, init=nothing, exclu
     R = working_type(op, input, output, init, accumulator)
     n, shape = along(input, dims)
     # Past the last dimension, accumulate copies.
-    start = dims !== nothing && dims > length(size(input)) && !exclusive ? nothing : initial(R, init)
-    roles = (; fold_roles(op, R, input, output)..., init=start, total=write_as(R, optional(total)),
-             heads=optional(heads), segment_keys(keys, same_key)...)
+    start = dims !== nothing && dims > length(size(input)) && !exclusive ? nothing : initial(R, init, shape)
+    roles = (; fold_roles(op, R, input, output)..., init=start,
+             total=write_as(R, of_length("total", total, lane_count(shape))), heads=beside(input, heads),
+             segment_keys(input, keys, same_key)...)
     flags = exclusive * C.UPS_EXCLUSIVE | reverse * C.UPS_REVERSE | (shape !== nothing) * C.UPS_AXIS
     return Job(C.ups_plan_new_scan, C.ups_scan_desc, roles, n, flags; accumulator=Val(R), shape, common...)
 end
@@ -77,15 +97,13 @@ one_dim(dims) = dims isa Colon ? nothing : dims
 
 function job(::typeof(reduce!), op::F, to, from; dims=nothing, init=nothing, offsets=nothing, accumulator=nothing,
              common...) where {F}
-    input, output = sequence(from), sequence(to)
+    input = sequence(from)
     wanted = prod(reduced_size(input, one_dim(dims), offsets))
-    if output.size !== nothing && length(output) != wanted
-        throw(DimensionMismatch("the output has $(length(output)) items, and the result $wanted"))
-    end
+    output = of_length("the output", sequence(to), wanted)
     R = working_type(op, input, output, init, accumulator)
     n, lanes = along(input, one_dim(dims))
     begins, ends = offsets === nothing ? (nothing, nothing) : from_zero.((offsets, permuted(offsets, counting(2))))
-    roles = (; fold_roles(op, R, input, output)..., init=initial(R, init), begins, ends)
+    roles = (; fold_roles(op, R, input, output)..., init=initial(R, init, lanes), begins, ends)
     return Job(C.ups_plan_new_reduce, C.ups_reduce_desc, roles, n, (lanes !== nothing) * C.UPS_AXIS;
                accumulator=Val(R), shape=offsets === nothing ? lanes : wanted, common...)
 end
@@ -118,11 +136,10 @@ const Mask = Union{AbstractArray,Lazy}
 
 "Whichever of the description's fields `predicate`, `mask` and `keys` a condition is."
 function condition_roles(condition::F, input) where {F}
-    mask = condition isa Mask ? sequence(condition) : nothing
-    keys = condition isa FirstOfRuns ? segment_keys(condition.keys, condition.same_key) : segment_keys(nothing, ==)
-    foreach(marks -> marks === nothing || common_size(input, marks), (mask, keys.keys))
+    mask = condition isa Mask ? beside(input, condition) : nothing
+    runs = condition isa FirstOfRuns ? condition : first_of_runs(nothing)
     predicate = condition isa Union{Mask,FirstOfRuns} ? nothing : operator(condition, Bool, Tuple{eltype(input)})
-    return (; predicate, mask, keys...)
+    return (; predicate, mask, segment_keys(input, runs.keys, runs.same_key)...)
 end
 
 function partition_job(condition, second, selected, second_selected, rest, from; counts=nothing,

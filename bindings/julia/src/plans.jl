@@ -81,7 +81,8 @@ end
     Plan(blob::Vector{UInt8}; context)
 
 The plan behind the call `f!(arguments...; keywords...)`, to save with `write` or to [`link`](@ref); or a plan
-that was saved from any language. Only the arguments' types matter. A blob is code: open only one that you trust.
+that was saved from any language. The arguments' sizes must fit each other, but do not bind the plan. A blob is
+code: open only one that you trust.
 
 `plan(count, arguments...; stream)` runs it, with one array or value for each of the slots that it displays.
 """

@@ -52,6 +52,7 @@ sequence(x) = throw(ArgumentError("a $(typeof(x)) is not an array or an iterator
 sequence(range::AbstractUnitRange{<:Base.BitInteger64}) = counting(first(range), length(range))
 sequence(repeated::Iterators.Repeated) = constant(repeated.x)
 sequence(generator::Base.Generator) = mapped(generator.f, generator.iter)
+sequence(backward::Iterators.Reverse) = reversed(sequence(backward.itr))
 
 function sequence(array::Union{Array{T},DeviceArray{T},Base.FastContiguousSubArray{T,<:Any,<:Array}}) where {T}
     return Sequence{T}(() -> new_iter(C.ups_iter_new_pointer, describe(T)), (Region(array),), size(array))
@@ -62,7 +63,7 @@ function sequence(array::AbstractArray{T}) where {T}
     skipped = firstindex(vec(array)) - 1
     access(i) = array[skipped + i]
     access(i, item) = array[skipped + i] = item
-    return callbacks(access, T, size(array), Val(true), Val(true))
+    return callbacks(access, T, to_dims(size(array)), Val(true), Val(true))
 end
 
 function sequence(zipped::Iterators.Zip)
@@ -72,8 +73,7 @@ function sequence(zipped::Iterators.Zip)
     return Sequence{Tuple{map(eltype, parts)...}}(make, arguments_of(parts...), common_size(parts...))
 end
 
-function sequence(reversed::Iterators.Reverse)
-    base = sequence(reversed.itr)
+function reversed(base::Sequence)
     inner = base.make
     arguments = (base.arguments..., value(length(base)))
     return Sequence{eltype(base)}(() -> new_iter(C.ups_iter_new_reverse, inner()), arguments, base.size)
@@ -117,16 +117,23 @@ end
 
 "`values[indices[i]]`, to read or write. An index out of bounds reads as zeros and writes nothing."
 function permuted(values, indices)
-    base, at = sequence(values), from_zero(indices)
+    base, at = bounded(sequence(values)), from_zero(indices)
     make_base, make_at = base.make, at.make
     make = () -> new_iter(C.ups_iter_new_permutation, make_base(), make_at())
     return Sequence{eltype(base)}(make, arguments_of(base, at), at.size)
 end
 
+"The core knows the length of memory and of a reverse iterator, but not that of a range."
+function bounded(x::Sequence)
+    (x.size === nothing || x.arguments isa Tuple{Region}) && return x
+    return reversed(reversed(x))
+end
+
 function from_zero(indices)
     at = sequence(indices)
     eltype(at) <: Base.BitInteger64 || throw(ArgumentError("indices must be integers, not $(eltype(at))"))
-    return mapped(-, at, constant(one(eltype(at))))
+    # In a narrow unsigned type, 0 would wrap to an index that may be in bounds.
+    return mapped(Int, -, at, constant(one(eltype(at))))
 end
 
 """

@@ -5,6 +5,11 @@
     @test Array(y) == [4, 6, 2, 0, 0, 1]
 end
 
+@testset "an index out of bounds reads zero" begin
+    @test Array(U.transform(identity, U.permuted(place(collect(1:300)), place(UInt8[0, 255])))) == [0, 255]
+    @test Array(U.transform(identity, U.permuted(10:12, place([0, 1, 3, 4])))) == [0, 10, 12, 0]
+end
+
 @testset "zips and maps" begin
     a, b, y = place(getfield.(steps, :a)), place(getfield.(steps, :b)), place(zeros(Float32, length(steps)))
     output = zip(U.discard(UInt8), U.mapped_output(Float32, -, y))
