@@ -22,7 +22,9 @@ end
 function raw_argument(region::Region, context)
     # Some GPUs can reach host memory, but the collector could free it under their work.
     is_host(context) || throw(ArgumentError("an array is on host, and the work on $(context.target)"))
-    return C.ups_arg(pointer(region.owner)::Ptr + region.offset, region.bytes)
+    # A vector may have been resized since its sequence was made.
+    bytes = region.owner isa Vector ? sizeof(region.owner) : region.bytes
+    return C.ups_arg(pointer(region.owner)::Ptr + region.offset, bytes)
 end
 
 "The context of the first `DeviceArray` among the arguments, else the CPU."

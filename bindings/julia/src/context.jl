@@ -24,6 +24,7 @@ is_host(context::Context) = context.target == "host"
 
 Base.show(io::IO, context::Context) = print(io, "Context(", repr(context.target), ")")
 Base.isopen(context::Context) = isopen(context.handle)
+Base.deepcopy_internal(context::Context, ::IdDict) = context
 
 function Base.close(context::Context)
     lock(context.plans) do plans

@@ -2,8 +2,8 @@
     DeviceArray(context, array)
     DeviceArray{T}(undef, context, dims...)
 
-An array in a context's memory. It has no indexing: use `Array`, `copyto!`, `reshape`, and `view` with a range.
-Closing or collecting it waits for the work in flight.
+An array in a context's memory. It has no indexing: use `Array`, `copy`, `copyto!`, `reshape`, `view` with a range,
+and [`strided`](@ref). Closing or collecting it waits for the work in flight.
 """
 struct DeviceArray{T,N} <: AbstractArray{T,N}
     context::Context
@@ -71,13 +71,15 @@ function Base.reshape(array::DeviceArray{T}, dims::Dims{N}) where {T,N}
     return DeviceArray{T,N}(array.context, array.memory, array.offset, dims)
 end
 
-for (To, From, device) in ((DeviceArray, Array, :to), (Array, DeviceArray, :from))
-    @eval function Base.copyto!(to::$To{T}, from::$From{T}; stream=nothing) where {T}
-        checkbounds(to, 1:length(from))
-        GC.@preserve to from C.ups_context_copy($device.context.handle, pointer(to), pointer(from), sizeof(from),
-                                                stream_address(stream))
-        return to
-    end
+function copy_items!(context::Context, to, from, stream)
+    checkbounds(to, 1:length(from))
+    GC.@preserve to from C.ups_context_copy(context.handle, pointer(to), pointer(from), sizeof(from),
+                                            stream_address(stream))
+    return to
 end
 
+Base.copyto!(to::DeviceArray{T}, from::Array{T}; stream=nothing) where {T} = copy_items!(to.context, to, from, stream)
+Base.copyto!(to::Array{T}, from::DeviceArray{T}; stream=nothing) where {T} = copy_items!(from.context, to, from, stream)
+Base.copy(array::DeviceArray; stream=nothing) = copy_items!(array.context, similar(array), array, stream)
+Base.deepcopy_internal(array::DeviceArray, copies::IdDict) = get!(() -> copy(array), copies, array)::typeof(array)
 Base.Array(array::DeviceArray{T}; stream=nothing) where {T} = copyto!(Array{T}(undef, size(array)), array; stream)

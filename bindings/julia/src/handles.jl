@@ -18,6 +18,9 @@ end
 Base.isopen(handle::Handle) = @atomic handle.isopen
 Base.close(handle::Handle) = (@atomicswap handle.isopen = false) ? release(handle) : nothing
 
+# A second handle would not keep the object alive.
+Base.deepcopy_internal(handle::Handle, ::IdDict) = handle
+
 retain(handle::Handle) = @atomic handle.users += 1
 
 function release(handle::Handle)

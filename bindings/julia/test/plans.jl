@@ -44,6 +44,15 @@ end
     @test_throws "closed" pointer(part)
 end
 
+@testset "copies outlive their originals" begin
+    x, op = DeviceArray(context, [1, 2]), deepcopy(U.c_source("long f(long a, long b) { return a + b; }", "f"))
+    copies = copy(x), deepcopy(x)
+    scan!(+, x, x)
+    close(x)
+    GC.gc()
+    @test all(y -> Array(scan(op, y)) == [1, 3], copies)
+end
+
 @testset "a compile error has its log" begin
     op = U.c_source("int f(int a, int b) { return a + missing; }", "f"; file_name="mine.c")
     error = (@test_throws UpsweepError scan(op, place(numbers))).value

@@ -40,6 +40,11 @@ let x = [1, 2, 3]
     @test x == [1, 2, 3]
 end
 
+let x = [1, 2, 3], negated = U.mapped(-, x)
+    empty!(x)
+    @test_throws "too short" U.reduce(+, negated)
+end
+
 let op = U.named("add")
     @test scan(op, [1, 2]) == [1, 3]
     close(op)
