@@ -24,6 +24,7 @@ include("calls.jl")
 include("operators.jl")
 include("sequences.jl")
 include("conversions.jl")
+include("jobs.jl")
 include("plans.jl")
 include("algorithms.jl")
 

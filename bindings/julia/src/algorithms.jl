@@ -4,6 +4,8 @@ for f! in (:scan!, :reduce!, :select!, :partition!, :adjacent_difference!, :tran
     @eval function $f! end
 end
 
+job(f, arguments...; _...) = throw(ArgumentError("there is no plan for $f($(join(typeof.(arguments), ", ")))"))
+
 function perform(f!::F, arguments::Vararg{Any,N}; context=nothing, stream=nothing, keywords...) where {F,N}
     return execute(job(f!, arguments...; keywords...), context, stream)
 end

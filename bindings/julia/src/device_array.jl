@@ -60,6 +60,10 @@ Base.close(array::DeviceArray) = close(array.memory)
 Base.show(io::IO, array::DeviceArray) = print(io, summary(array), " on ", array.context.target)
 Base.show(io::IO, ::MIME"text/plain", array::DeviceArray) = show(io, array)
 
+no_indexing() = throw(ArgumentError("a DeviceArray has no indexing; use Array, a view of a range, or Upsweep.strided"))
+Base.getindex(::DeviceArray{T,N}, ::Vararg{Int,N}) where {T,N} = no_indexing()
+Base.setindex!(::DeviceArray{T,N}, item, ::Vararg{Int,N}) where {T,N} = no_indexing()
+
 function Base.view(array::DeviceArray{T}, range::AbstractUnitRange{<:Integer}) where {T}
     checkbounds(array, range)
     skipped = isempty(range) ? 0 : byte_count(T, Int(first(range)) - 1)

@@ -12,9 +12,9 @@
         plan(4, 3, modulus, y)
         @test Array(y) == 3 .* (1:4) .% modulus
     end
-    @test_throws "op.state does not take a Float64" plan(4, 3, 5.0, y)
-    @test_throws "output does not take" plan(4, 3, 5, place(zeros(4)))
-    @test_throws "output does not take" plan(4, 3, 5, 0)
+    @test_throws "op.state takes a value of Int64, not a Float64" plan(4, 3, 5.0, y)
+    @test_throws "output takes an Array" plan(4, 3, 5, place(zeros(4)))
+    @test_throws "output takes an Array" plan(4, 3, 5, 0)
     @test_throws "3 more arguments" plan(4, 3, y)
     @test_throws "negative" plan(-1, 3, 5, y)
     @test_throws "output is too short" plan(5, 3, 5, y)
@@ -33,6 +33,7 @@ end
         @test like isa typeof(x) && size(like) == size(x)
         close(like)
     end
+    @test_throws "Upsweep.strided" scan(+, view(x, 1, :))
     @test_throws BoundsError view(x, 2:5)
     @test_throws BoundsError copyto!(part, [1, 2, 3, 4])
     @test_throws DimensionMismatch reshape(x, 5, 1)

@@ -29,6 +29,8 @@
 @test_throws "total has 2 items, and needs 1" scan(+, [1, 2]; total=[0, 0])
 @test_throws DimensionMismatch select([true], [1, 2])
 @test_throws DimensionMismatch U.transform(+, [1], [1, 2])
+@test_throws "no plan for scan(" Plan(scan, +, [1])
+@test_throws "no plan for partition!(" partition!(isodd, [0], [1])
 @test_throws "Julia function" Plan(scan!, compose, steps, steps)
 @test_throws UpsweepError scan(U.named("affine_f32"), steps)
 @test_throws UpsweepError DeviceArray{UInt8}(undef, context, typemax(Int))
