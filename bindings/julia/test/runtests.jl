@@ -1,5 +1,5 @@
 # UPSWEEP_TEST_TARGET=cuda runs the tests for a GPU in place of those for the CPU alone.
-using Dates, Libdl, Test, Upsweep
+using Dates, Libdl, Random, Test, Upsweep
 const U = Upsweep
 
 const context = Context(get(ENV, "UPSWEEP_TEST_TARGET", "host"))
@@ -30,7 +30,7 @@ same(a, b) = typeof(a) == typeof(b) && isequal(a, b)
 const host_only = isfile(root, "include/upsweep.h") ? ["header", "manual"] : String[]
 const examples = isdir(root, "examples") ? ["examples"] : String[]
 const files = ["algorithms"; "sequences"; "plans"; examples;
-               on_host ? ["like_base"; "functions"; "refusals"; host_only] : "gpu"]
+               on_host ? ["like_base"; "seeded"; "functions"; "refusals"; host_only] : "gpu"]
 
 @testset "Upsweep on $(context.target)" begin
     @testset "$file" for file in files
