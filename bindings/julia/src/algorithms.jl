@@ -1,4 +1,5 @@
 # Each algorithm has a `job`, a form with `!` that runs it, and a form that allocates the result.
+# A parameter such as `op::F` makes Julia compile for that function; without it a call costs microseconds.
 
 for f! in (:scan!, :reduce!, :select!, :partition!, :adjacent_difference!, :transform!, :for_each)
     @eval function $f! end
@@ -59,24 +60,27 @@ function beside(input, given)
     return x
 end
 
-function segment_keys(input, given, same_key)
+function segment_keys(input, given, same_key::F) where {F}
     keys = beside(input, given)
     return (; keys, same_key=keys === nothing ? nothing : operator(same_key, Bool, NTuple{2,eltype(keys)}))
 end
 
 function job(::typeof(scan!), op::F, to, from; dims=nothing, init=nothing, exclusive::Bool=false, reverse::Bool=false,
-             total=nothing, heads=nothing, keys=nothing, same_key=(==), accumulator=nothing, common...) where {F}
+             total=nothing, heads=nothing, keys=nothing, same_key::K=(==), accumulator=nothing,
+             common...) where {F,K}
     input, output = sequence(from), sequence(to)
     common_size(input, output)
     R = working_type(op, input, output, init, accumulator)
     n, shape = along(input, dims)
-    # Past the last dimension, accumulate copies.
-    start = dims !== nothing && dims > length(size(input)) && !exclusive ? nothing : initial(R, init, shape)
-    roles = (; fold_roles(op, R, input, output)..., init=start,
+    roles = (; fold_roles(op, R, input, output)..., init=initial(R, init, shape),
              total=write_as(R, of_length("total", total, lane_count(shape))), heads=beside(input, heads),
              segment_keys(input, keys, same_key)...)
     flags = exclusive * C.UPS_EXCLUSIVE | reverse * C.UPS_REVERSE | (shape !== nothing) * C.UPS_AXIS
-    return Job(C.ups_plan_new_scan, C.ups_scan_desc, roles, n, flags; accumulator=Val(R), shape, common...)
+    options = (; accumulator=Val(R), shape, common...)
+    job_of(roles) = Job(C.ups_plan_new_scan, C.ups_scan_desc, roles, n, flags; options...)
+    # Past the last dimension, accumulate copies.
+    copies = dims !== nothing && dims > length(size(input)) && !exclusive
+    return copies ? job_of((; roles..., init=nothing)) : job_of(roles)
 end
 
 """
@@ -132,7 +136,7 @@ struct FirstOfRuns{K,F}
 end
 
 "A condition that holds for the first item of each run of equal `keys`."
-first_of_runs(keys, same_key=(==)) = FirstOfRuns(keys, same_key)
+first_of_runs(keys, same_key::F=(==)) where {F} = FirstOfRuns(keys, same_key)
 
 const Mask = Union{AbstractArray,Lazy}
 
@@ -144,8 +148,8 @@ function condition_roles(condition::F, input) where {F}
     return (; predicate, mask, segment_keys(input, runs.keys, runs.same_key)...)
 end
 
-function partition_job(condition, second, selected, second_selected, rest, from; counts=nothing,
-                       rest_backward::Bool=false, common...)
+function partition_job(condition::F, second::G, selected, second_selected, rest, from; counts=nothing,
+                       rest_backward::Bool=false, common...) where {F,G}
     input = sequence(from)
     (; predicate, mask, keys, same_key) = condition_roles(condition, input)
     second_predicate = second === nothing ? nothing : operator(second, Bool, Tuple{eltype(input)})
@@ -155,20 +159,21 @@ function partition_job(condition, second, selected, second_selected, rest, from;
     return Job(C.ups_plan_new_partition, C.ups_partition_desc, roles, length(input), flags; common...)
 end
 
-function job(::typeof(select!), condition, to, from; keywords...)
+function job(::typeof(select!), condition::F, to, from; keywords...) where {F}
     return partition_job(condition, nothing, to, nothing, nothing, from; keywords...)
 end
 
-function job(::typeof(partition!), condition, to::NTuple{2,Any}, from; keywords...)
+function job(::typeof(partition!), condition::F, to::NTuple{2,Any}, from; keywords...) where {F}
     return partition_job(condition, nothing, to[1], nothing, to[2], from; keywords...)
 end
 
-function job(::typeof(partition!), first, second, to::NTuple{3,Any}, from; keywords...)
+function job(::typeof(partition!), first::F, second::G, to::NTuple{3,Any}, from; keywords...) where {F,G}
     return partition_job(first, second, to..., from; keywords...)
 end
 
 "Runs a partition, and gives its `N` counts. If the caller has an array for them, there is no waiting."
-function counted(f!, ::Val{N}, arguments...; counts=nothing, context=nothing, stream=nothing, keywords...) where {N}
+function counted(f!::F, ::Val{N}, arguments::Tuple; counts=nothing, context=nothing, stream=nothing,
+                 keywords...) where {F,N}
     lengths = counts === nothing ? new_result(Int, (N,), (; context), job(f!, arguments...; keywords...)) : counts
     perform(f!, arguments...; counts=lengths, context, stream, keywords...)
     counts === nothing || return counts
@@ -183,7 +188,7 @@ Writes the selected items to the start of `B`, which has room for all and may be
 With an array `counts` the number goes there, and nothing waits. `rest_backward` fills the end of `B` with the
 other items, backwards.
 """
-select!(condition, to, from; keywords...) = counted(select!, Val(1), condition, to, from; keywords...)
+select!(condition::F, to, from; keywords...) where {F} = counted(select!, Val(1), (condition, to, from); keywords...)
 
 """
     partition!(condition, (selected, rest), A; counts)
@@ -191,10 +196,15 @@ select!(condition, to, from; keywords...) = counted(select!, Val(1), condition, 
 
 As [`select!`](@ref). Gives the length of each output but the last.
 """
-partition!(condition, to, from; keywords...) = counted(partition!, Val(1), condition, to, from; keywords...)
-partition!(first, second, to, from; keywords...) = counted(partition!, Val(2), first, second, to, from; keywords...)
+function partition!(condition::F, to, from; keywords...) where {F}
+    return counted(partition!, Val(1), (condition, to, from); keywords...)
+end
 
-function room_for(input, condition, context)
+function partition!(first::F, second::G, to, from; keywords...) where {F,G}
+    return counted(partition!, Val(2), (first, second, to, from); keywords...)
+end
+
+function room_for(input, condition::F, context) where {F}
     return new_result(eltype(input), (length(input),), (; context), input, condition_roles(condition, input)...)
 end
 
@@ -206,7 +216,7 @@ shrink(array::DeviceArray, n) = view(array, 1:n)
 
 The items for which a predicate holds, a mask is nonzero, or [`first_of_runs`](@ref) holds, in order.
 """
-function select(condition, from; context=nothing, stream=nothing, fast_math=false)
+function select(condition::F, from; context=nothing, stream=nothing, fast_math=false) where {F}
     input = sequence(from)
     output = room_for(input, condition, context)
     return shrink(output, select!(condition, output, input; context, stream, fast_math))
@@ -218,8 +228,11 @@ end
 
 As [`select`](@ref), keeping the other items too. Of two predicates, the first that holds wins.
 """
-partition(condition, from; keywords...) = partition_by((condition,), sequence(from); keywords...)
-partition(first, second, from; keywords...) = partition_by((first, second), sequence(from); keywords...)
+partition(condition::F, from; keywords...) where {F} = partition_by((condition,), sequence(from); keywords...)
+
+function partition(first::F, second::G, from; keywords...) where {F,G}
+    return partition_by((first, second), sequence(from); keywords...)
+end
 
 function partition_by(conditions::NTuple{N,Any}, input; context=nothing, stream=nothing, fast_math=false) where {N}
     outputs = ntuple(_ -> room_for(input, conditions[1], context), Val(N + 1))
