@@ -39,6 +39,24 @@ fn closures_of_every_shape() -> Result<()> {
 }
 
 #[test]
+fn closures_see_the_layout_that_rust_has() -> Result<()> {
+    #[repr(C, packed(2))]
+    #[derive(Clone, Copy, Debug, PartialEq, Item)]
+    struct Packed(bool, i64, bool);
+    #[repr(C, align(64))]
+    #[derive(Clone, Copy, Debug, PartialEq, Item)]
+    struct Aligned(bool, f32);
+
+    let input = zip((Input::<Packed>::constant(), Input::<Aligned>::constant()));
+    let plan = Transform::new((input,), Op::closure(), Output::pointer()).build(&host())?;
+    let (packed, aligned) = (Packed(true, -4, false), Aligned(true, 2.5));
+    let mut y = [Zip2(Aligned(false, 0.0), Packed(false, 0, true))];
+    plan.run(1, (packed, aligned, |Zip2(a, b): Zip2<Packed, Aligned>| Zip2(b, a), &mut y))?;
+    assert_eq!(y, [Zip2(aligned, packed)]);
+    Ok(())
+}
+
+#[test]
 fn callbacks_pass_small_and_large_items() -> Result<()> {
     fn round_trip<T: Item + PartialEq + Debug>(items: [T; 2]) -> Result<()> {
         let plan =

@@ -36,6 +36,25 @@ fn descriptions() {
     assert!(Scan::new(Input::<Step>::pointer(), affine, Output::pointer()).build(&context).is_err());
 }
 
+/// `Op::stock` is safe only because the core holds its C types against the plan's.
+#[test]
+fn a_stock_operator_makes_no_invalid_bool() -> Result<()> {
+    let context = host();
+    let inputs = || (Input::<f32>::constant(), Input::<f32>::constant());
+    let bytes = Output::<[bool; 4]>::pointer();
+    let plan = Transform::new(inputs(), Op::stock(&context, "logaddexp_f32")?, bytes).build(&context);
+    refused(plan, ErrorKind::Compile, "not one number");
+    let plan =
+        Scan::new(Input::<[bool; 8]>::pointer(), Op::stock(&context, "affine_f32")?, Output::pointer());
+    refused(plan.build(&context), ErrorKind::Link, "does not match");
+
+    let mut y = [false];
+    let plan = Transform::new(inputs(), Op::stock(&context, "logaddexp_f32")?, Output::pointer());
+    plan.build(&context)?.run(1, (7.0, 7.0, &mut y))?;
+    assert_eq!(unsafe { y.as_ptr().cast::<u8>().read() }, 1);
+    Ok(())
+}
+
 #[test]
 fn runs() -> Result<()> {
     let plan = Transform::new((Input::<u8>::pointer(),), Builtin::Identity, Output::<bool>::pointer())
@@ -55,5 +74,8 @@ fn runs() -> Result<()> {
         refused(plan.run(3, (&mut x, 3, SameAs(index))), Argument, "mutable");
     }
     refused(plan.run(3, (&mut x, 3, SameAs(0))), Argument, "overlaps");
+
+    let plan = Scan::new(Input::pointer(), Builtin::Add, Output::strided()).build(&host())?;
+    refused(plan.run(2, (&[1, 2], &mut x, Layout::new(0, [2], [0]))), Argument, "items overlap");
     Ok(())
 }
