@@ -6,7 +6,8 @@
 // Saved plans hold the numbers of algorithms and roles.
 enum { UPSI_SCAN = 1, UPSI_REDUCE = 2, UPSI_PARTITION = 3, UPSI_DIFFERENCE = 4, UPSI_COPY = 5 };
 
-// In the order of their slots. A transform or for-each is a copy whose input holds the operator.
+// In the order of their slots, but for a reduce, whose total comes before init. A transform or for-each is a
+// copy whose input holds the operator.
 typedef enum upsi_role {
   UPSI_INPUT,
   UPSI_OP,

@@ -16,14 +16,12 @@ UPS_FN u8 *dynamic_shared() { return ups_dynamic_shared; }
 // must call this before it touches global memory.
 UPS_FN void await_earlier_kernels() {
 #if __CUDA_ARCH__ >= 900
-
   asm volatile("griddepcontrol.wait;" ::: "memory");
 #endif
 }
 
 // Each of these needs every thread of the block, or every lane of the warp.
 UPS_FN void sync_block() { __syncthreads(); }
-UPS_FN bool sync_block_any(bool vote) { return __syncthreads_or(vote); }
 UPS_FN void sync_warp() { __syncwarp(); }
 UPS_FN u32 ballot(bool vote) { return __ballot_sync(~0u, vote); }
 UPS_FN u32 shuffle_word(u32 word, u32 from_lane) { return __shfl_sync(~0u, word, from_lane); }

@@ -89,7 +89,6 @@ int cuDeviceGetName(char *name, int size, int device) {
 int cuDeviceGetAttribute(int *value, int attribute, int device) {
   return device_call(device, [&] {
     switch (attribute) {
-    case UPSI_CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT: return answer(value, 2);
     case UPSI_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: return answer(value, 9);
     case UPSI_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR: return answer(value, 0);
     case UPSI_CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS: return answer(value, 0);
