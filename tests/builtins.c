@@ -204,6 +204,28 @@ static void complex_arithmetic(void) {
   verify();
 }
 
+static void long_arrays(void) {
+  tap_begin("arrays of 37 items convert, subtract and compare item by item");
+  const size_t length = 37, n = 50;
+  const ups_type *narrow = array_of(TYPE(UINT8), length), *wide = array_of(TYPE(UINT16), length);
+  const ups_iter *bytes = pointer_to(narrow), *words = MAP(OP(IDENTITY), wide, bytes);
+  const uint8_t *x = pass_random(narrow, n);
+  uint8_t *y = pass_items(narrow, n, x);
+  for (size_t i = 0; i < length; i++) y[i * length + i]++;
+  uint16_t *differences = pass_poisoned(wide, n);
+  run(PLAN(transform, INPUTS(words, words), .op = OP(SUB), .output = pointer_to(wide)), n);
+  for (size_t i = 0; i < n * length; i++) differences[i] = (uint16_t)(x[i] - y[i]);
+  verify();
+  for (int32_t op = UPS_EQUAL; op <= UPS_NOT_EQUAL; op++) {
+    y = pass_items(narrow, n, pass_random(narrow, n));
+    for (size_t i = 0; i < length; i++) y[i * length + i]++;
+    bool *answers = pass_poisoned(TYPE(BOOL), n);
+    run(PLAN(transform, INPUTS(bytes, bytes), .op = ups_op_builtin(op), .output = pointer_to(TYPE(BOOL))), n);
+    for (size_t i = 0; i < n; i++) answers[i] = (i >= length) == (op == UPS_EQUAL);
+    verify();
+  }
+}
+
 int main(void) {
   static const int32_t kinds[] = {UPS_BOOL,   UPS_INT8,    UPS_UINT16,  UPS_INT32,  UPS_INT64,
                                   UPS_UINT64, UPS_FLOAT16, UPS_FLOAT32, UPS_FLOAT64};
@@ -214,5 +236,6 @@ int main(void) {
   parity();
   complex_product();
   complex_arithmetic();
+  long_arrays();
   return suite_end();
 }

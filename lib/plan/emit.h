@@ -33,6 +33,12 @@ upsi_name upsi_emit_conversion(upsi_emitter *e, const ups_type *from, const ups_
 upsi_name upsi_emit_builtin(upsi_emitter *e, int32_t builtin, const ups_type *type);
 // How generated code reaches part `index` of a struct or an array: "f0" or "e[0]".
 upsi_name upsi_member_name(const ups_type *type, size_t index);
+// Whether code that visits each part is a loop. Written out, a long array takes the CPU's compiler many
+// seconds; on a GPU, that is what keeps it in registers.
+static inline bool upsi_emit_loops_over(const upsi_emitter *e, const ups_type *type) {
+  return !e->is_cuda && type->kind == UPSI_ARRAY && type->length > 32;
+}
+#define UPSI_EACH_ELEMENT "for (size_t k = 0; k < %zu; k++) "
 
 // Adds a pointer-sized member to ups_args and returns its offset.
 size_t upsi_emit_word(upsi_emitter *e, const char *c_type, const char *name, size_t number);

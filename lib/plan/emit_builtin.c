@@ -70,6 +70,15 @@ static void write_parts(upsi_emitter *e, upsi_text *body, int32_t builtin, const
   upsi_print(body, is_test ? ";" : "return x;");
 }
 
+static void write_loop(upsi_emitter *e, upsi_text *body, int32_t builtin, const ups_type *type) {
+  const upsi_name part = upsi_emit_builtin(e, builtin, type->fields->type);
+  if (upsi_builtin_is_test(builtin))
+    upsi_print(body, "ups_bool all = %d; " UPSI_EACH_ELEMENT "all %c= %s(x.e[k], y.e[k]); return all;",
+               builtin == UPS_EQUAL, type->length, builtin == UPS_EQUAL ? '&' : '|', part.text);
+  else
+    upsi_print(body, "UPS_UPDATE_ARRAY(x.e, y.e, %s); return x;", part.text);
+}
+
 // An operator of one argument ignores y.
 upsi_name upsi_emit_builtin(upsi_emitter *e, int32_t builtin, const ups_type *type) {
   const char *c_name = upsi_emit_type(e, type);
@@ -80,6 +89,8 @@ upsi_name upsi_emit_builtin(upsi_emitter *e, int32_t builtin, const ups_type *ty
   upsi_text body = {0};
   if (builtin == UPS_IDENTITY) {
     upsi_print(&body, "return x;");
+  } else if (upsi_emit_loops_over(e, type)) {
+    write_loop(e, &body, builtin, type);
   } else if (!upsi_type_is_scalar(type)) {
     write_parts(e, &body, builtin, type);
   } else if (upsi_type_is_half(type)) {

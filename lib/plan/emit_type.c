@@ -105,6 +105,9 @@ upsi_name upsi_emit_conversion(upsi_emitter *e, const ups_type *from, const ups_
   upsi_text body = {0};
   if (upsi_type_is_scalar(from)) {
     convert_scalar(&body, from, to);
+  } else if (upsi_emit_loops_over(e, from) && upsi_emit_loops_over(e, to)) {
+    upsi_print(&body, "%s y; " UPSI_EACH_ELEMENT "y.e[k] = %s(given.e[k]); return y;", to->c_name, to->length,
+               upsi_emit_conversion(e, from->fields->type, to->fields->type).text);
   } else {
     upsi_print(&body, "%s y;", to->c_name);
     for (size_t i = 0; i < to->length; i++)
