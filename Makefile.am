@@ -170,6 +170,7 @@ suite = \
 	tests/huge \
 	tests/iterators \
 	tests/known_faults \
+	tests/large_outputs \
 	tests/late_link \
 	tests/lifetimes \
 	tests/missing_tools \
@@ -192,6 +193,7 @@ suite = \
 	tests/source_types \
 	tests/stock \
 	tests/streams \
+	tests/sums \
 	tests/threads \
 	tests/transform
 

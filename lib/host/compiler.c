@@ -16,7 +16,7 @@ static const char *const common_flags[] = {
     "-mcpu=native",
 #endif
     // These change no value, and let more loops vectorize.
-    "-fno-math-errno", "-fno-trapping-math",
+    "-fno-math-errno", "-fno-trapping-math", "-fopenmp-simd",
     // An operator sees the plan's items through its own declarations of their types.
     "-fno-strict-aliasing", "-Werror=return-type", "-Werror=implicit-function-declaration",
     "-Werror=implicit-int", "-Werror=incompatible-pointer-types", "-Werror=int-conversion", "-Wno-psabi",
@@ -58,7 +58,16 @@ ups_status upsi_host_identify_compiler(upsi_device *device, upsi_text *identity,
   return status;
 }
 
+// Whether the job is one for scan_sums.h.
+static bool sums_integers(const upsi_unit *unit) {
+  const upsi_job *job = unit->job;
+  return job->algorithm == UPSI_SCAN && job->op[UPSI_OP]->builtin == UPS_ADD &&
+         upsi_type_is_integer(unit->item) && !(job->flags & UPS_REVERSE) && !job->iter[UPSI_MASK] &&
+         !job->iter[UPSI_KEYS];
+}
+
 void upsi_host_finish_source(const upsi_unit *unit, upsi_text *source) {
+  if (sums_integers(unit)) upsi_print(source, "#define UPS_HOST_SUMMAND uint%zu_t\n", 8 * unit->item->size);
   upsi_print(source, "#define UPS_HOST_AXIS %d\n#include \"host/%s.c\"\n", (unit->job->flags & UPS_AXIS) != 0,
              upsi_job_kernel(unit->job));
 }

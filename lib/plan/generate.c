@@ -51,7 +51,19 @@ static void open_port(upsi_emitter *e, upsi_role role, const ups_type *type, con
   if (writes) upsi_print(&e->body, ", %s value", type->c_name);
 }
 
-// Given ups_<name>_at, writes ups_<name> and the list of leaves.
+// Lists the strided arrays that are read or written at the port's own index.
+static void write_layouts(upsi_emitter *e, upsi_role role, const upsi_access *access) {
+  upsi_print(&e->body, "#define UPS_%s_LAYOUTS(X, a)", shouted(role).text);
+  for (size_t i = access->first_slot; i < access->end_slot; i++) {
+    const upsi_slot *slot = &e->out->slots.slot[i];
+    if (slot->kind == UPS_SLOT_BUFFER && slot->iter->kind == UPSI_STRIDED && !slot->is_scattered &&
+        !slot->reversed_by)
+      upsi_print(&e->body, " X((a)->s%zu.e, %zu, %zu)", i + 1, slot->iter->rank, slot->type->size);
+  }
+  upsi_print(&e->body, "\n");
+}
+
+// Given ups_<name>_at, writes ups_<name> and the lists of leaves and layouts.
 static void finish_port(upsi_emitter *e, upsi_role role, const ups_type *type, const upsi_access *access) {
   const upsi_slot *slots = e->out->slots.slot;
   const bool writes = upsi_role_is_output(role);
@@ -73,6 +85,7 @@ static void finish_port(upsi_emitter *e, upsi_role role, const ups_type *type, c
     if (role == UPSI_INPUT || role == UPSI_MASK) e->out->unit.input_bytes += slots[i].type->size;
   }
   upsi_print(&e->body, "\n");
+  write_layouts(e, role, access);
 }
 
 static void write_absent_port(upsi_emitter *e, upsi_role role, const ups_type *type) {

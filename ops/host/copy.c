@@ -1,5 +1,6 @@
 // Transform and for-each, whose operator is part of the input.
-#include "host/blocks.h"
+#include "host/runs.h"
+#include "host/stream.h"
 
 typedef struct ups_copy_job {
   uint64_t length, pieces;
@@ -10,7 +11,10 @@ static size_t ups_copy_scratch(const ups_host_launch *launch) { return 0; }
 static void ups_copy_piece(const void *restrict a, void *data, uint64_t task, uint32_t worker) {
   const ups_copy_job *job = data;
   const ups_range piece = ups_piece_at(job->length, job->pieces, task);
-  for (uint64_t i = piece.first; i < piece.end; i++) ups_output(a, i, ups_input(a, i));
+  const uint64_t first = piece.first, count = piece.end - first;
+  if (UPS_GATHERS || !ups_should_stream(a, job->length)) return ups_move(a, true, true, NULL, first, count);
+  UPS_WRITE_EACH(a, true, first, count, ups_input(a, first + j), UPS_PREFETCH_DISTANCE);
+  ups_end_writes(true);
 }
 
 static void ups_copy(const ups_host_launch *launch, const void *a) {

@@ -1,6 +1,7 @@
 // Adjacent difference, over the pairs of neighbours. The items at which pieces meet are read before any
 // piece starts, and a piece reads each tile before it writes there, so this works in place.
-#include "host/prefetch.h"
+#include "host/runs.h"
+#include "host/stream.h"
 
 enum { UPS_DIFFERENCE_ITEMS = UPS_ITEMS_IN(1 << 10) };
 
@@ -13,22 +14,31 @@ static size_t ups_difference_scratch(const ups_host_launch *launch) {
   return ups_room_for(ups_piece_count(launch->length) + 1);
 }
 
+UPS_SHARED void ups_write_pairs(const ups_args *restrict a, bool streams, const ups_item *restrict items,
+                                uint64_t first, uint64_t count) {
+  UPS_WRITE_EACH(a, streams, first + !UPS_RIGHT, count,
+                 ups_op(a, items[j + !UPS_RIGHT], items[j + UPS_RIGHT]), UPS_PREFETCH_DISTANCE);
+}
+
 static void ups_difference_piece(const void *restrict a, void *data, uint64_t task, uint32_t worker) {
   const ups_difference_job job = *(ups_difference_job *)data;
   const ups_range piece = ups_piece_at(job.pairs, job.pieces, task);
+  const bool streams = ups_should_stream(a, job.pairs);
+  const bool needs_tile = !UPS_INPUT_IS_PLAIN || !UPS_OUTPUT_IS_PLAIN || ups_is_in_place(a);
   ups_item tile[1 + UPS_DIFFERENCE_ITEMS];
   tile[0] = job.edges[task];
   for (uint64_t first = piece.first, count; first < piece.end; first += count) {
-    count = ups_fewer(piece.end - first, UPS_DIFFERENCE_ITEMS);
-    ups_prefetch_input(a, first + UPS_PREFETCH_DISTANCE, UPS_DIFFERENCE_ITEMS);
-    ups_prefetch_output(a, first + UPS_PREFETCH_DISTANCE, UPS_DIFFERENCE_ITEMS);
+    const uint64_t place = first + !UPS_RIGHT, head = ups_items_to_line(a, streams, place);
+    count = ups_fewer(piece.end - first, !needs_tile ? UINT64_MAX : head ? head : UPS_DIFFERENCE_ITEMS);
     const bool is_last = first + count == piece.end;
-    for (uint64_t j = 1; j <= count - is_last; j++) tile[j] = ups_input(a, first + j);
-    if (is_last) tile[count] = job.edges[task + 1];
-    for (uint64_t j = 0; j < count; j++)
-      ups_output(a, first + j + !UPS_RIGHT, ups_op(a, tile[j + !UPS_RIGHT], tile[j + UPS_RIGHT]));
-    tile[0] = tile[count];
+    if (needs_tile) {
+      ups_move(a, true, false, tile + 1, first + 1, count - is_last);
+      if (is_last) tile[count] = job.edges[task + 1];
+    }
+    ups_write_pairs(a, streams, needs_tile ? tile : ups_plain_input(a) + first, first, count);
+    if (needs_tile) tile[0] = tile[count];
   }
+  ups_end_writes(streams);
 }
 
 static void ups_difference(const ups_host_launch *launch, const void *a) {

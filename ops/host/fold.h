@@ -1,6 +1,7 @@
 // Folds items that lie side by side. A tile is folded as a tree of neighbours, which keeps the order, leaves
 // no chain of calls that wait for each other, and vectorizes.
 #include "host/prefetch.h"
+#include "host/runs.h"
 
 enum {
   // A tile stays in the level 1 cache, and fits on any stack.
@@ -32,11 +33,13 @@ UPS_SHARED void ups_fold_level(const ups_args *restrict a, ups_item *restrict to
 // Folds 4 * count items.
 UPS_SHARED ups_item ups_fold_tree(const ups_args *restrict a, uint64_t first, uint64_t count) {
   ups_item wide[UPS_TILE_ITEMS], narrow[UPS_TILE_ITEMS / 4 + 3], *level = wide, *next = narrow;
+  ups_item room[UPS_WINDOW_ROOM(UPS_TREE_LEAVES)];
+  const ups_window in = ups_open_window(a, room, first, 4 * count);
   for (uint64_t j = 0, i = first; j < count;) {
     ups_prefetch_input(a, i + 2 * UPS_PREFETCH_DISTANCE, 4 * UPS_PREFETCH_ITEMS);
     for (const uint64_t end = ups_fewer(count, j + UPS_PREFETCH_ITEMS); j < end; j++, i += 4)
-      wide[j] =
-          ups_fold_four(a, ups_input(a, i), ups_input(a, i + 1), ups_input(a, i + 2), ups_input(a, i + 3));
+      wide[j] = ups_fold_four(a, ups_seen(a, in, i), ups_seen(a, in, i + 1), ups_seen(a, in, i + 2),
+                              ups_seen(a, in, i + 3));
   }
   while (count >= UPS_TREE_MINIMUM / 2) {
     ups_item *const from = level;

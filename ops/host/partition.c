@@ -2,13 +2,15 @@
 // and moves those places on; then it writes the lists. It writes only over items of its own or of earlier
 // blocks, which have all been read by then, so select works in place.
 #include "host/prefetch.h"
+#include "host/runs.h"
 
 enum { UPS_SELECTED, UPS_SECOND, UPS_REJECTED, UPS_LISTS };
 enum {
   UPS_KEEPS_REST = UPS_HAS_REST || UPS_REST_BACKWARD,
   UPS_STORED_LISTS = 1 + UPS_HAS_SECOND_OP + UPS_KEEPS_REST,
   // Storing a small item in every list costs less than a branch that cannot be predicted.
-  UPS_STORES_BLINDLY = sizeof(ups_item) <= 32
+  UPS_STORES_BLINDLY = sizeof(ups_item) <= 32,
+  UPS_BUNCH_ITEMS = sizeof(ups_item) <= 32 ? 256 : UPS_ITEMS_IN(8 << 10)
 };
 
 typedef struct ups_lengths {
@@ -36,24 +38,41 @@ UPS_FN void ups_append_if(bool belongs, ups_item *list, uint64_t *length, ups_it
   *length += belongs;
 }
 
+// Returns whether any flag is set.
+UPS_FN bool ups_read_mask(const ups_args *a, bool *flags, uint64_t first, uint64_t count) {
+  unsigned char any = 0;
+  ups_prefetch_mask(a, first + UPS_PREFETCH_DISTANCE, UPS_BUNCH_ITEMS);
+  for (uint64_t j = 0; j < count; j++) any |= flags[j] = ups_mask(a, first + j);
+  return any;
+}
+
 UPS_SHARED ups_lengths ups_fill_lists(const ups_args *restrict a, ups_range block,
                                       ups_item *restrict selected, ups_item *restrict second,
                                       ups_item *restrict rejected) {
   ups_lengths lengths = {{0}};
-  for (uint64_t i = block.first; i < block.end;) {
-    ups_prefetch_input(a, i + UPS_PREFETCH_DISTANCE, UPS_PREFETCH_ITEMS);
-    for (const uint64_t end = ups_fewer(block.end, i + UPS_PREFETCH_ITEMS); i < end; i++) {
-      const ups_item item = ups_input(a, i);
+  ups_item room[UPS_WINDOW_ROOM(UPS_BUNCH_ITEMS)];
+  bool flags[UPS_BUNCH_ITEMS];
+  for (uint64_t first = block.first; first < block.end; first += UPS_BUNCH_ITEMS) {
+    const uint64_t count = ups_fewer(block.end - first, UPS_BUNCH_ITEMS);
+    // A select by a sparse mask leaves most of its input unread.
+    if (UPS_HAS_MASK && !ups_read_mask(a, flags, first, count) && !UPS_KEEPS_REST) continue;
+    const ups_window input = ups_open_window(a, room, first, count);
+    for (uint64_t j = 0; j < count;) {
+      ups_prefetch_input(a, first + j + UPS_PREFETCH_DISTANCE, UPS_PREFETCH_ITEMS);
+      for (const uint64_t end = ups_fewer(count, j + UPS_PREFETCH_ITEMS); j < end; j++) {
+        const ups_item item = ups_seen(a, input, first + j);
 #if UPS_HAS_MASK
-      const bool is_selected = ups_mask(a, i), is_second = false;
+        const bool is_selected = flags[j], is_second = false;
 #elif UPS_HAS_SECOND_OP
-      const bool is_selected = ups_op(a, item), is_second = !is_selected && ups_second_op(a, item);
+        const bool is_selected = ups_op(a, item), is_second = !is_selected && ups_second_op(a, item);
 #else
-      const bool is_selected = ups_op(a, item), is_second = false;
+        const bool is_selected = ups_op(a, item), is_second = false;
 #endif
-      ups_append_if(is_selected, selected, &lengths.of[UPS_SELECTED], item);
-      if (UPS_HAS_SECOND_OP) ups_append_if(is_second, second, &lengths.of[UPS_SECOND], item);
-      if (UPS_KEEPS_REST) ups_append_if(!is_selected & !is_second, rejected, &lengths.of[UPS_REJECTED], item);
+        ups_append_if(is_selected, selected, &lengths.of[UPS_SELECTED], item);
+        if (UPS_HAS_SECOND_OP) ups_append_if(is_second, second, &lengths.of[UPS_SECOND], item);
+        if (UPS_KEEPS_REST)
+          ups_append_if(!is_selected & !is_second, rejected, &lengths.of[UPS_REJECTED], item);
+      }
     }
   }
   return lengths;

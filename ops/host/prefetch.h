@@ -25,6 +25,10 @@ UPS_FN void ups_prefetch_input(const ups_args *a, uint64_t first, uint64_t count
   UPS_INPUT_LEAVES(UPS_PREFETCH_LEAF, a);
 }
 
+UPS_FN void ups_prefetch_mask(const ups_args *a, uint64_t first, uint64_t count) {
+  UPS_MASK_LEAVES(UPS_PREFETCH_LEAF, a);
+}
+
 UPS_FN void ups_prefetch_output(const ups_args *a, uint64_t first, uint64_t count) {
   UPS_OUTPUT_LEAVES(UPS_PREFETCH_LEAF, a);
 }

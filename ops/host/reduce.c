@@ -35,8 +35,9 @@ UPS_FN ups_item ups_after_init(const ups_args *a, uint64_t index, ups_item fold)
 
 UPS_SHARED void ups_fold_rows(const ups_args *restrict a, ups_item *restrict folds, ups_strip strip,
                               uint64_t inner, ups_range rows) {
+  ups_item room[UPS_WINDOW_ROOM(UPS_STRIP_WIDTH)];
   uint64_t row = rows.first;
-  for (; row + UPS_ROWS_AT_ONCE <= rows.end; row += UPS_ROWS_AT_ONCE)
+  for (; !UPS_GATHERS && row + UPS_ROWS_AT_ONCE <= rows.end; row += UPS_ROWS_AT_ONCE)
     for (uint64_t c = 0; c < strip.width; c++) {
       ups_item fold = folds[c];
 #pragma GCC unroll 4
@@ -44,9 +45,11 @@ UPS_SHARED void ups_fold_rows(const ups_args *restrict a, ups_item *restrict fol
         fold = ups_op(a, fold, ups_input(a, strip.item + (row + k) * inner + c));
       folds[c] = fold;
     }
-  for (; row < rows.end; row++)
+  for (; row < rows.end; row++) {
+    const ups_window input = ups_open_window(a, room, strip.item + row * inner, strip.width);
     for (uint64_t c = 0; c < strip.width; c++)
-      folds[c] = ups_op(a, folds[c], ups_input(a, strip.item + row * inner + c));
+      folds[c] = ups_op(a, folds[c], ups_seen(a, input, input.first + c));
+  }
 }
 
 // The piece that starts a strip takes in its init.
@@ -61,7 +64,7 @@ UPS_SHARED void ups_fold_piece(const ups_args *restrict a, const ups_strips *str
   if (has_init)
     ups_read_inits(a, folds, strip);
   else
-    ups_read_row(a, folds, strip.item + rows.first++ * strips->inner, strip.width);
+    ups_read_items(a, folds, strip.item + rows.first++ * strips->inner, strip.width);
   ups_fold_rows(a, folds, strip, strips->inner, rows);
 }
 
@@ -82,8 +85,11 @@ UPS_FN void ups_write_folds(const ups_args *a, const ups_item *folds, ups_strip 
 UPS_FN void ups_join_pieces(const ups_args *a, const ups_reduce_job *job, uint64_t index) {
   const ups_strip strip = ups_strip_at(&job->strips, index);
   ups_item *folds = ups_scratch_row(job, index * job->pieces);
-  for (uint64_t piece = 1; piece < job->pieces; piece++)
-    ups_combine_rows(a, folds, folds, ups_scratch_row(job, index * job->pieces + piece), strip.width);
+  for (uint64_t piece = 1; piece < job->pieces; piece++) {
+    ups_item *later = ups_scratch_row(job, index * job->pieces + piece);
+    ups_prepend_row(a, folds, later, strip.width);
+    folds = later;
+  }
   ups_write_folds(a, folds, strip);
 }
 

@@ -2,6 +2,9 @@
 // block at a time and pass the carry on in turn. The arithmetic is the same either way.
 #include "host/scan_columns.h"
 #include "host/scan_lane.h"
+#ifdef UPS_HOST_SUMMAND
+#include "host/scan_sums.h"
+#endif
 
 typedef struct ups_scan_job {
   const ups_host_launch *launch;
@@ -39,10 +42,12 @@ UPS_SHARED void ups_scan_block(const ups_args *a, ups_scan_job *job, uint64_t st
                            .carry = turn ? scratch : own,
                            .turn = turn,
                            .ticket = strip * strips->blocks + index};
-  if (ups_has_columns(strips))
-    ups_scan_columns_block(a, &block);
-  else
-    ups_scan_lane_block(a, &block);
+  if (ups_has_columns(strips)) return ups_scan_columns_block(a, &block);
+#ifdef UPS_HOST_SUMMAND
+  ups_scan_sums_block(a, &block, strips->lanes * strips->length);
+#else
+  ups_scan_lane_block(a, &block);
+#endif
 }
 
 static void ups_scan_in_turn(const void *a, void *data, uint64_t task, uint32_t worker) {
@@ -62,9 +67,12 @@ static void ups_scan_short_lanes(const void *restrict a, void *data, uint64_t ta
   const ups_strips *strips = &((ups_scan_job *)data)->strips;
   const uint64_t length = strips->length, inner = UPS_HOST_AXIS ? strips->inner : 1;
   const ups_range group = ups_group_at(strips, task);
-  for (uint64_t outer = group.first; outer < group.end; outer++)
+  ups_item room[UPS_WINDOW_ROOM(UPS_SHORT_ITEMS)];
+  for (uint64_t outer = group.first; outer < group.end; outer++) {
+    const ups_window input = ups_open_window(a, room, outer * length * inner, length * inner);
     for (uint64_t c = 0; c < inner; c++)
-      ups_scan_short_lane(a, (ups_lane){outer * length * inner + c, length, inner}, outer * inner + c);
+      ups_scan_short_lane(a, input, (ups_lane){input.first + c, length, inner}, outer * inner + c);
+  }
 }
 
 static void ups_scan(const ups_host_launch *launch, const void *a) {

@@ -32,8 +32,7 @@ UPS_FN bool ups_ends_segment(const ups_args *a, ups_lane lane, uint64_t step) {
 
 // Takes in one item and gives its result.
 UPS_FN ups_item ups_extend_chain(const ups_args *a, ups_chain *chain, ups_lane lane, uint64_t step,
-                                 const ups_item *init) {
-  const ups_item item = ups_input(a, ups_item_at(lane, step));
+                                 ups_item item, const ups_item *init) {
   const ups_item before = UPS_HAS_INIT && chain->ended ? *init : chain->fold;
   chain->fold = UPS_HAS_INIT || !chain->ended ? ups_op(a, before, item) : item;
   chain->ended = ups_ends_segment(a, lane, step);
@@ -41,14 +40,22 @@ UPS_FN ups_item ups_extend_chain(const ups_args *a, ups_chain *chain, ups_lane l
 }
 
 // For a lane too short to be worth a buffer. Its items may lie apart.
-UPS_FN void ups_scan_short_lane(const ups_args *a, ups_lane lane, uint64_t index) {
+UPS_FN void ups_scan_short_lane(const ups_args *a, ups_window input, ups_lane lane, uint64_t index) {
   ups_item init;
   if (UPS_HAS_INIT) init = ups_init(a, index);
   ups_chain chain = {.ended = true};
-  ups_output(a, ups_item_at(lane, 0), ups_extend_chain(a, &chain, lane, 0, &init));
-  for (uint64_t step = 1; step < lane.length; step++)
-    ups_output(a, ups_item_at(lane, step), ups_extend_chain(a, &chain, lane, step, &init));
+  uint64_t i = ups_item_at(lane, 0);
+  ups_output(a, i, ups_extend_chain(a, &chain, lane, 0, ups_seen(a, input, i), &init));
+  for (uint64_t step = 1; step < lane.length; step++) {
+    i = ups_item_at(lane, step);
+    ups_output(a, i, ups_extend_chain(a, &chain, lane, step, ups_seen(a, input, i), &init));
+  }
   ups_total(a, index, chain.fold);
+}
+
+// Where in memory the `count` items from `step` on start.
+UPS_FN uint64_t ups_lowest_item(ups_lane lane, uint64_t step, uint64_t count) {
+  return ups_item_at(lane, UPS_REVERSE ? step + count - 1 : step);
 }
 
 // The last chain takes the items that are left over.
@@ -56,18 +63,23 @@ UPS_FN uint64_t ups_chain_rows(uint64_t rows, int k) {
   return rows / UPS_CHAINS + (k == UPS_CHAINS - 1 ? rows % UPS_CHAINS : 0);
 }
 
-// The first result of an exclusive chain is a filler.
+// The buffer is in the order of memory, so it can be the window too. The first result of an exclusive chain
+// is a filler.
 UPS_SHARED void ups_buffer_chains(const ups_args *restrict a, const ups_block *restrict block,
                                   const ups_item *restrict init, ups_item *restrict buffer,
                                   ups_chain *restrict results) {
   const ups_lane lane = ups_lane_of(block);
   const uint64_t first = block->first, rows = block->rows, span = rows / UPS_CHAINS;
+  const ups_window input = ups_open_window(a, buffer, ups_lowest_item(lane, first, rows), rows);
   ups_chain chains[UPS_CHAINS];
+#define UPS_EXTEND(k, row)                                                                                   \
+  buffer[ups_row_at(rows, row)] = ups_extend_chain(                                                          \
+      a, &chains[k], lane, first + (row), ups_seen(a, input, ups_item_at(lane, first + (row))), init)
 #pragma GCC unroll 4
   for (int k = 0; k < UPS_CHAINS; k++) {
     const uint64_t step = first + k * span;
-    buffer[k * span] = ups_input(a, ups_item_at(lane, step));
-    chains[k] = (ups_chain){buffer[k * span], ups_ends_segment(a, lane, step), ups_chain_rows(rows, k)};
+    const ups_item item = buffer[ups_row_at(rows, k * span)] = ups_seen(a, input, ups_item_at(lane, step));
+    chains[k] = (ups_chain){item, ups_ends_segment(a, lane, step), ups_chain_rows(rows, k)};
   }
   for (uint64_t j = 1; j < span;) {
     for (int k = 0; k < UPS_CHAINS; k++) {
@@ -80,38 +92,38 @@ UPS_SHARED void ups_buffer_chains(const ups_args *restrict a, const ups_block *r
 #pragma GCC unroll 4
       for (int k = 0; k < UPS_CHAINS; k++) {
         if (chains[k].ended) chains[k].joined = ups_fewer(chains[k].joined, j);
-        buffer[k * span + j] = ups_extend_chain(a, &chains[k], lane, first + k * span + j, init);
+        UPS_EXTEND(k, k * span + j);
       }
     }
   }
-  for (uint64_t j = UPS_CHAINS * span; j < rows; j++)
-    buffer[j] = ups_extend_chain(a, &chains[UPS_CHAINS - 1], lane, first + j, init);
+  for (uint64_t j = UPS_CHAINS * span; j < rows; j++) UPS_EXTEND(UPS_CHAINS - 1, j);
 #pragma GCC unroll 4
   for (int k = 0; k < UPS_CHAINS; k++) results[k] = chains[k];
 }
 
-UPS_FN void ups_write_carried(const ups_args *a, ups_lane lane, uint64_t first, const ups_item *carry,
+UPS_FN void ups_write_carried(const ups_args *a, uint64_t first, const ups_item *carry,
                               const ups_item *results, uint64_t count) {
-  for (uint64_t j = 0; j < count; j++)
-    ups_output(a, ups_item_at(lane, first + j), ups_op(a, *carry, results[j]));
+  for (uint64_t j = 0; j < count; j++) ups_output(a, first + j, ups_op(a, *carry, results[j]));
 }
 
 // Writes a chain's results, of which the first `joined` still lack the carry.
 UPS_SHARED void ups_write_chain(const ups_args *restrict a, const ups_block *restrict block, int k,
                                 uint64_t joined, const ups_item *restrict carry) {
   const ups_lane lane = ups_lane_of(block);
-  const uint64_t offset = block->rows / UPS_CHAINS * k, first = block->first + offset;
-  const uint64_t rows = ups_chain_rows(block->rows, k);
-  const ups_item *buffer = block->buffer + offset;
-  if (UPS_EXCLUSIVE) ups_output(a, ups_item_at(lane, first), *carry);
-  uint64_t j = UPS_EXCLUSIVE;
-  for (; j + UPS_PREFETCH_ITEMS <= joined; j += UPS_PREFETCH_ITEMS) {
-    ups_prefetch_input(a, ups_item_at(lane, first + j + block->ahead), UPS_PREFETCH_ITEMS);
-    ups_write_carried(a, lane, first + j, carry, buffer + j, UPS_PREFETCH_ITEMS);
+  const uint64_t step = block->first + block->rows / UPS_CHAINS * k, rows = ups_chain_rows(block->rows, k);
+  const uint64_t lowest = ups_lowest_item(lane, block->first, block->rows);
+  const ups_item *buffer = block->buffer;
+  if (UPS_EXCLUSIVE) ups_output(a, ups_item_at(lane, step), *carry);
+  uint64_t left = joined - UPS_EXCLUSIVE, i = ups_lowest_item(lane, step + UPS_EXCLUSIVE, left);
+  for (; left >= UPS_PREFETCH_ITEMS; left -= UPS_PREFETCH_ITEMS, i += UPS_PREFETCH_ITEMS) {
+    ups_prefetch_input(a, UPS_REVERSE ? i - block->ahead : i + block->ahead, UPS_PREFETCH_ITEMS);
+    ups_write_carried(a, i, carry, buffer + (i - lowest), UPS_PREFETCH_ITEMS);
   }
-  ups_write_carried(a, lane, first + j, carry, buffer + j, joined - j);
-  for (j = joined; (UPS_HAS_MASK || !UPS_HAS_INIT) && j < rows; j++)
-    ups_output(a, ups_item_at(lane, first + j), buffer[j]);
+  if (left) ups_write_carried(a, i, carry, buffer + (i - lowest), left);
+  if ((UPS_HAS_MASK || !UPS_HAS_INIT) && joined < rows) {
+    i = ups_lowest_item(lane, step + joined, rows - joined);
+    ups_write_items(a, buffer + (i - lowest), i, rows - joined);
+  }
 }
 
 UPS_SHARED void ups_scan_lane_block(const ups_args *restrict a, const ups_block *restrict block) {

@@ -2,9 +2,9 @@
 // at a time. A flat job is one strip of one lane.
 #ifndef UPS_HOST_STRIPS_H
 #define UPS_HOST_STRIPS_H
-#include "host/blocks.h"
+#include "host/runs.h"
 
-enum { UPS_STRIP_WIDTH = UPS_WORK_IN(4 << 10), UPS_SHORT_ITEMS = 64 };
+enum { UPS_STRIP_WIDTH = UPS_ITEMS_IN(4 << 10), UPS_SHORT_ITEMS = 64 };
 
 typedef struct ups_strips {
   uint64_t length, inner, lanes;
@@ -64,15 +64,9 @@ UPS_FN void ups_write_empty_totals(const ups_args *a, uint64_t lanes) {
   }
 }
 
-// to[c] = op(earlier[c], later[c]), where `to` may be `earlier`.
-UPS_SHARED void ups_combine_rows(const ups_args *restrict a, ups_item *to, const ups_item *earlier,
-                                 const ups_item *restrict later, uint64_t width) {
-  for (uint64_t c = 0; c < width; c++) to[c] = ups_op(a, earlier[c], later[c]);
-}
-
-UPS_SHARED void ups_read_row(const ups_args *restrict a, ups_item *restrict to, uint64_t item,
-                             uint64_t width) {
-  for (uint64_t c = 0; c < width; c++) to[c] = ups_input(a, item + c);
+UPS_SHARED void ups_prepend_row(const ups_args *restrict a, const ups_item *restrict earlier,
+                                ups_item *restrict row, uint64_t width) {
+  for (uint64_t c = 0; c < width; c++) row[c] = ups_op(a, earlier[c], row[c]);
 }
 
 UPS_SHARED void ups_read_inits(const ups_args *restrict a, ups_item *restrict to, ups_strip strip) {
