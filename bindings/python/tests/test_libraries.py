@@ -67,6 +67,9 @@ def test_views(name):
     x = library.put(X)
     for view in (lambda a: a.T, lambda a: a[1::2, 3:60:5]):
         library.check(us.scan(view(x), axis=0, dtype="int32"), np.cumsum(view(X), 0))
+    cube = X.reshape(5, 6, 70)
+    rotated = x.reshape(cube.shape).swapaxes(0, 1).swapaxes(1, 2)
+    library.check(us.scan(rotated, axis=1, dtype="int32"), np.cumsum(cube.transpose(1, 2, 0), 1))
     us.scan(x[:, 0], out=x[:, 1])
     library.check(x[:, 1], np.cumsum(X[:, 0]))
 

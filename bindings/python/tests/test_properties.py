@@ -48,11 +48,15 @@ def test_reduce(x, data):
 
 @given(st.data())
 def test_outputs_and_initial_values_in_any_layout(data):
-    x = support.random((3, 4)).T
-    axis = data.draw(st.sampled_from([0, 1]))
-    out, init = data.draw(views(x.shape, writable=True)), data.draw(views((x.shape[1 - axis],)))
-    assert us.scan(x, axis=axis, init=init, out=out) is out
+    x = data.draw(views(data.draw(hnp.array_shapes(min_dims=2, max_dims=4, max_side=4))))
+    axis = data.draw(st.integers(0, x.ndim - 1))
+    lanes = x.shape[:axis] + x.shape[axis + 1 :]
+    out, total = (data.draw(views(shape, writable=True)) for shape in (x.shape, lanes))
+    init = data.draw(views(lanes))
+    assert us.scan(x, axis=axis, init=init, out=out, total=total) is out
     np.testing.assert_array_equal(out, np.cumsum(x, axis) + np.expand_dims(init, axis))
+    np.testing.assert_array_equal(total, x.sum(axis) + init)
+    np.testing.assert_array_equal(us.reduce(x, axis=axis, init=init), total)
 
 
 @given(views(writable=True))
@@ -86,11 +90,23 @@ def test_keyed_scan_of_a_noncommutative_operator(rows, reverse):
     assert list(zip(*result, strict=True)) == expected[::order]
 
 
-def test_fortran_order_is_worked_on_where_it_lies():
-    x = np.ones((2047, 5), np.float32, order="F")
-    result = us.scan(x, axis=0)
-    assert result.flags.f_contiguous
-    np.testing.assert_array_equal(result, np.cumsum(x, 0))
+@pytest.mark.parametrize("order", list(itertools.permutations(range(3))))
+def test_transposed_arrays_are_worked_on_where_they_lie(order):
+    x = support.random((47, 5, 3), np.int64).transpose(order)
+    result = us.scan(x, axis=1)
+    assert result.strides == x.strides
+    np.testing.assert_array_equal(result, np.cumsum(x, 1))
+    assert "layout" not in us.plan(us.reduce, x, axis=1).source + us.plan(us.reduce, x).source
+
+
+def test_a_whole_reduce_keeps_c_order_where_order_shows():
+    a, b = (support.random((3, 4), np.uint32, seed=seed).T for seed in (1, 2))
+    expected = [part[-1] for part in support.composed(a.ravel(), b.ravel())]
+    assert list(us.reduce((a, b), support.COMPOSE)) == expected
+    assert us.reduce(a, length=np.array([5])) == a.ravel()[:5].sum()
+    assert us.reduce(a, offsets=np.array([0, 5])) == a.ravel()[:5].sum()
+    weighted = us.iterators.transform((a, us.iterators.counting()), "mul")
+    assert us.reduce(weighted) == a.ravel() @ np.arange(12)
 
 
 def test_fortran_order_leaves_positions_alone():

@@ -4,33 +4,22 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from . import _spec, _types, iterators
 from ._job import Job
-from ._layout import Shape, axis_index, collapse
+from ._lanes import find_lanes, follow_memory
+from ._layout import Shape
 from ._library import Library
 from ._nodes import Node, Pattern, array_node, check_shape, transform_type, zip_node
 from ._op import Op
 from ._types import Type
 
 _IDENTITIES = {"add": 0, "mul": 1}
-_ORDER_FREE_KINDS = ("constant", "discard", "zip", "transform", "output_transform")
+_COMMUTATIVE = ("add", "mul", "min", "max", "bit_and", "bit_or", "bit_xor", "logical_and", "logical_or")
 _ONE_ITEM = ((), (1,))
-
-
-class _Lanes(NamedTuple):
-    """How a scan or a reduce sees its input."""
-
-    length: int
-    shape: Shape = ()  # the input's, without the axis
-    outer_and_inner: Shape = ()  # empty for a flat job
-
-    @property
-    def flag(self) -> int:
-        return _spec.AXIS if self.outer_and_inner else 0
 
 
 def _shape_of(source: Node) -> Shape:
@@ -42,34 +31,6 @@ def _shape_of(source: Node) -> Shape:
 def _flat_shapes(source: Node) -> tuple[Shape, Shape]:
     """The shapes that a sequence beside a flattened input may have."""
     return (math.prod(_shape_of(source)),), _shape_of(source)
-
-
-def _is_order_free(value: Any) -> bool:
-    """Whether a sequence means the same with the axes of its arrays reversed."""
-    if isinstance(value, iterators.Iterator):
-        return value.kind in _ORDER_FREE_KINDS and _is_order_free(value.parts)
-    return not isinstance(value, tuple) or all(map(_is_order_free, value))
-
-
-def _strided_arrays(node: Node, order: int) -> int:
-    if view := node.view:
-        return bool(collapse(view.shape[::order], view.strides[::order], view.type.size))
-    return sum(_strided_arrays(part, order) for part in node.parts)
-
-
-def _lanes(job: Job, source: Node, axis: Any, *sequences: Any) -> _Lanes:
-    shape = _shape_of(source)
-    if axis is None:
-        return _Lanes(math.prod(shape))
-    axis = axis_index(axis, shape)
-    if len(shape) == 1:
-        return _Lanes(shape[0])
-    before, after = shape[:axis], shape[axis + 1 :]
-    if _is_order_free(sequences):
-        is_fortran = _strided_arrays(source, -1) < _strided_arrays(source, 1)
-        job.is_transposed = job.fixed.is_transposed if job.fixed else is_fortran
-    extents = (math.prod(before), math.prod(after))
-    return _Lanes(shape[axis], before + after, extents[::-1] if job.is_transposed else extents)
 
 
 def _map_parts(item: Type, function: Callable[[Type], Type]) -> Type:
@@ -89,6 +50,11 @@ def identity(op: Any) -> int | None:
     return _IDENTITIES.get(code) if isinstance(code, str) else None
 
 
+def _commutes(op: Any) -> bool:
+    code = Op(op).code
+    return isinstance(code, str) and code in _COMMUTATIVE
+
+
 def result_type(library: Library, algorithm: str, source: Type, op: Any, dtype: Any) -> Type:
     """The type of a result that is allocated."""
 
@@ -105,7 +71,8 @@ def _result(
 ) -> tuple[Node, Pattern, Type]:
     """The output, what to return, and the type that the operator works in."""
     wanted = job.planned_type or result_type(job.operands.library, algorithm, source.type, op, dtype)
-    output, pattern = job.output(out, wanted, "out", *shapes, fortran=job.is_transposed)
+    order = job.orders.get(len(shapes[0]), ())
+    output, pattern = job.output(out, wanted, "out", *shapes, order=order)
     job.dtype = output.type if dtype is None else wanted
     if accumulator is not None:
         return output, pattern, _mirrored(accumulator, source.type)
@@ -139,7 +106,7 @@ def scan(
     out: Any, heads: Any, same_key: Any, total: Any, accumulator: Any, length: Any, fast_math: bool,
 ) -> None:  # fmt: skip
     source = job.sequence(x, "x")
-    lanes = _lanes(job, source, axis, x, init, out, total)
+    lanes = find_lanes(job, source, _shape_of(source), axis, x, init, out, total)
     shapes = _flat_shapes(source)[bool(lanes.flag) :]
     output, result, item = _result(job, "scan", source, op, dtype, accumulator, out, *shapes)
     if exclusive and init is None:
@@ -150,7 +117,7 @@ def scan(
         "op": job.operator(op, [item, item], item),
         "output": output,
         "init": None if init is None else job.initial(init, _init_type(job, item, accumulator), lanes.shape),
-        "total": None if total is None else job.output(total, item, "total", *lane_shapes, fortran=False)[0],
+        "total": None if total is None else job.output(total, item, "total", *lane_shapes)[0],
         "heads": job.optional(heads, "heads", *shapes),
         **_key_roles(job, job.optional(keys, "keys", *shapes), same_key),
         "count": job.optional(length, "length", *_ONE_ITEM),
@@ -180,7 +147,9 @@ def reduce(
     length: Any, fast_math: bool,
 ) -> None:  # fmt: skip
     source = job.sequence(x, "x")
-    lanes = _lanes(job, source, axis, x, init, out)
+    lanes = find_lanes(job, source, _shape_of(source), axis, x, init, out)
+    if axis is None and offsets is None and length is None and _commutes(op):
+        follow_memory(job, source, x)
     begins, ends, shape = None, None, lanes.outer_and_inner
     shapes = (lanes.shape,) if lanes.flag else _ONE_ITEM
     if offsets is not None:
@@ -227,7 +196,7 @@ def transform(
     output, result = None, None
     if has_output:
         wanted = transform_type(inputs) if dtype is None else _types.from_dtype(dtype)
-        output, result = job.output(out, job.planned_type or wanted, "out", *shapes, fortran=False)
+        output, result = job.output(out, job.planned_type or wanted, "out", *shapes)
         if dtype is not None and output.type != wanted:
             output = job.converting(output, wanted)
         job.dtype = output.type
@@ -283,11 +252,11 @@ def _split(
         raise TypeError(f"out must be a tuple of {len(names)} outputs")
     results = []
     for name, given in zip(names, outs, strict=True):
-        roles[name], result = job.output(given, source.type, "out", shape, fortran=False)
+        roles[name], result = job.output(given, source.type, "out", shape)
         results.append(result)
     if count is not None:
         shapes = ((2,),) if len(names) == 3 else _ONE_ITEM
-        roles["counts"] = job.output(count, _types.INT64, "count", *shapes, fortran=False)[0]
+        roles["counts"] = job.output(count, _types.INT64, "count", *shapes)[0]
     elif length is not None and (not is_single or flags & _spec.REST_BACKWARD):
         raise TypeError(
             "a partition with length= needs count=, since only the device knows how long the rest is"

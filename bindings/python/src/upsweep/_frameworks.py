@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 from . import _core, _native, _types
-from ._layout import Shape, dense_strides
+from ._layout import Order, Shape, dense_strides, inverse, reordered
 from ._library import DESCRIBED_ARRAY, EXCHANGED_ARRAY, Allocator, Facts, Library, Reader, device_index
 from ._protocols import CudaInterface, DLPack
 from ._streams import LEGACY_STREAM
@@ -48,12 +48,12 @@ class Torch(Library):
         strides = tuple(stride * item.size for stride in array.stride())
         return Facts(item, tuple(array.shape), strides, str(array.device) if array.is_cuda else _core.HOST)
 
-    def allocator(self, item: Type, shape: Shape, fortran: bool, device: str) -> Allocator:
+    def allocator(self, item: Type, shape: Shape, order: Order, device: str) -> Allocator:
         if not item.is_scalar:
             raise TypeError(f"a tensor cannot hold {item}: use a tuple of dtypes, or give out=")
         torch = self._torch
         place = torch.device("cpu" if device == _core.HOST else device)
-        strides = dense_strides(shape, 1, fortran)
+        strides = dense_strides(shape, 1, order)
         return functools.partial(
             torch.empty_strided, stride=strides, dtype=getattr(torch, item.kind), device=place
         )
@@ -89,17 +89,16 @@ class CuPy(Library):
             item, array.shape, array.strides, f"cuda:{array.data.device_id}", shares_gaps=item.has_gaps
         )
 
-    def allocator(self, item: Type, shape: Shape, fortran: bool, device: str) -> Allocator:
+    def allocator(self, item: Type, shape: Shape, order: Order, device: str) -> Allocator:
         cuda, index = self._cupy.cuda, device_index(device)
-        empty = functools.partial(
-            self._cupy.ndarray, dtype=_types.to_numpy(item), order="F" if fortran else "C"
-        )
-        if self._has_one_gpu:
+        empty = functools.partial(self._cupy.ndarray, dtype=_types.to_numpy(item))
+        if self._has_one_gpu and not order:
             return empty
 
         def empty_on_device(shape: Shape) -> Any:
             with cuda.Device(index):
-                return empty(shape)
+                array = empty(reordered(shape, order))
+            return array.transpose(inverse(order)) if order else array
 
         return empty_on_device
 
@@ -117,7 +116,7 @@ class CuPy(Library):
 
 
 class Numba(CudaInterface):
-    allocates_fortran_order = True
+    allocates_any_order = True
 
     def __init__(self) -> None:
         from numba import cuda
@@ -127,9 +126,9 @@ class Numba(CudaInterface):
     def device(self, array: Any) -> str:
         return f"cuda:{int(self._cuda.get_current_device().id)}"
 
-    def allocator(self, item: Type, shape: Shape, fortran: bool, device: str) -> Allocator:
-        order = "F" if fortran else "C"
-        return functools.partial(self._cuda.device_array, dtype=_types.to_numpy(item), order=order)
+    def allocator(self, item: Type, shape: Shape, order: Order, device: str) -> Allocator:
+        strides = dense_strides(shape, item.size, order) if order else None
+        return functools.partial(self._cuda.device_array, dtype=_types.to_numpy(item), strides=strides)
 
     def allocate_for(self, stream: int, device: str, allocate: Callable[[], Any]) -> Any:
         array = allocate()
@@ -155,7 +154,7 @@ class Jax(DLPack):
         address, facts = super().export(array.block_until_ready())
         return address, facts._replace(read_only=True, stream=None)
 
-    def allocator(self, item: Type, shape: Shape, fortran: bool, device: str) -> Allocator:
+    def allocator(self, item: Type, shape: Shape, order: Order, device: str) -> Allocator:
         jax, dtype = self._jax, _types.to_numpy(item)
         if not item.is_scalar or jax.dtypes.canonicalize_dtype(dtype) != dtype:
             raise TypeError(f"JAX cannot hold {item} as it is configured: give dtype=")

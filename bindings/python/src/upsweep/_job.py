@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from . import _spec
 from ._frame import Buffer, Value, words
-from ._layout import Shape, collapse
+from ._layout import Order, Shape
 from ._nodes import Node, OpNode, Pattern, Resolver, check_shape
 from ._operands import Operands, View
 from ._spec import IterSpec, OpSpec, PlanSpec
@@ -22,7 +22,7 @@ class Choices(NamedTuple):
     """What a job decided from its arrays, and a plan then holds its calls to."""
 
     dtype: Type | None
-    is_transposed: bool
+    is_reordered: bool
     ranks: tuple[int, ...]  # of each array's strided iterator, or 0 for a pointer
 
 
@@ -36,7 +36,8 @@ class Job(Resolver):
         self.fixed = fixed
         self.planned_type = fixed.dtype if fixed else None
         self.dtype: Type | None = None
-        self.is_transposed = False  # every array is seen with its axes reversed
+        # By number of axes, the order in which the job goes through its arrays, where that is not C order.
+        self.orders: dict[int, Order] = {}
         self.slots: list[Buffer | Value] = []
         self.scratch: Buffer | None = None
         self.trim: tuple[int, Trim] | None = None  # with the number of the array that receives the counts
@@ -44,7 +45,7 @@ class Job(Resolver):
 
     @property
     def choices(self) -> Choices:
-        return Choices(self.dtype, self.is_transposed, tuple(self._ranks))
+        return Choices(self.dtype, bool(self.orders), tuple(self._ranks))
 
     def optional(self, value: Any, name: str, *shapes: Shape) -> Node | None:
         if value is None:
@@ -58,7 +59,7 @@ class Job(Resolver):
             return
         view = self.operands.view(scratch, "scratch")
         self.operands.write(view, "scratch")
-        if collapse(view.shape, view.strides, view.type.size):
+        if view.axes():
             raise ValueError("scratch must be C-contiguous")
         self.scratch = Buffer(view.array, 0, math.prod(view.shape) * view.type.size)
 
@@ -95,8 +96,7 @@ class Job(Resolver):
         return IterSpec(node.kind, node.type, parts, ops, node.detail)
 
     def _add_array(self, view: View) -> IterSpec:
-        item, order = view.type, -1 if self.is_transposed else 1
-        axes = collapse(view.shape[::order], view.strides[::order], item.size)
+        item, axes = view.type, view.axes(self.orders.get(len(view.shape), ()))
         # A plan for strided arrays also takes those that need fewer strides.
         planned = self.fixed.ranks[len(self._ranks) :] if self.fixed else ()
         # Only a strided output is sure to leave the bytes between fields alone.

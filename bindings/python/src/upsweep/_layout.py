@@ -6,6 +6,8 @@ import numbers
 from typing import Any, TypeAlias
 
 Shape: TypeAlias = tuple[int, ...]
+# Axes, from the slowest in memory to the fastest. Empty for C order.
+Order: TypeAlias = tuple[int, ...]
 
 
 def checked_shape(shape: Any) -> Shape:
@@ -26,12 +28,25 @@ def axis_index(axis: object, shape: Shape) -> int:
     return int(axis) % len(shape)
 
 
-def dense_strides(shape: Shape, item_size: int, fortran: bool = False) -> Shape:
-    strides = []
-    for extent in shape if fortran else reversed(shape):
-        strides.append(item_size)
-        item_size *= max(extent, 1)
-    return tuple(strides if fortran else reversed(strides))
+def reordered(values: Shape, order: Order) -> Shape:
+    return tuple(values[axis] for axis in order) if order else values
+
+
+def inverse(order: Order) -> Order:
+    return tuple(map(order.index, range(len(order))))
+
+
+def without_axis(order: Order, gone: int) -> Order:
+    rest = tuple(axis - (axis > gone) for axis in order if axis != gone)
+    return () if list(rest) == sorted(rest) else rest
+
+
+def dense_strides(shape: Shape, item_size: int, order: Order = ()) -> Shape:
+    strides = [0] * len(shape)
+    for axis in reversed(order or range(len(shape))):
+        strides[axis] = item_size
+        item_size *= max(shape[axis], 1)
+    return tuple(strides)
 
 
 def collapse(shape: Shape, strides: Shape, item_size: int) -> list[tuple[int, int]]:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import _core, _types
-from ._layout import Shape
+from ._layout import Order, Shape, dense_strides
 from ._types import Type
 
 # How the extension reads an object. These match native/signature.c.
@@ -50,7 +50,7 @@ class Facts(NamedTuple):
 class Library:
     """The defaults suit a library whose arrays follow NumPy's ways."""
 
-    allocates_fortran_order = True
+    allocates_any_order = True
     is_synchronous = False  # it cannot be told of work in flight, so a call has to wait
     exchange: object = None  # a capsule that tells the current stream faster than `current_stream`
 
@@ -60,7 +60,7 @@ class Library:
     def inspect(self, array: Any) -> Facts:
         raise NotImplementedError
 
-    def allocator(self, item: Type, shape: Shape, fortran: bool, device: str) -> Allocator:
+    def allocator(self, item: Type, shape: Shape, order: Order, device: str) -> Allocator:
         """It will be called with this shape or, if that has one dimension, with any other that does."""
         raise NotImplementedError
 
@@ -102,8 +102,12 @@ class NumPy(Library):
         facts = Facts(item, array.shape, array.strides, _core.HOST, read_only)
         return facts._replace(needs_copy=needs_copy, shares_gaps=item.has_gaps and not is_whole)
 
-    def allocator(self, item: Type, shape: Shape, fortran: bool, device: str) -> Allocator:
-        return functools.partial(np.empty, dtype=_types.to_numpy(item), order="F" if fortran else "C")
+    def allocator(self, item: Type, shape: Shape, order: Order, device: str) -> Allocator:
+        dtype = _types.to_numpy(item)
+        if not order:
+            return functools.partial(np.empty, dtype=dtype)
+        strides = dense_strides(shape, item.size, order)
+        return lambda shape: np.ndarray(shape, dtype, strides=strides)
 
 
 NUMPY = NumPy()

@@ -10,7 +10,7 @@ import numpy as np
 
 from . import _core, _op, _types, _values
 from ._frame import Buffer, Value, words
-from ._layout import Shape, broadcast_strides, collapse
+from ._layout import Order, Shape, broadcast_strides
 from ._op import Op
 from ._operands import Operands, View
 from ._readers import library_of
@@ -173,21 +173,23 @@ class Resolver:
         parts = [self.sequence(part, name) for part in (value if spreads else [value])]
         return zip_node(parts, name, "inputs"), frozen
 
-    def output(self, out: Any, item: Type, name: str, *shapes: Shape, fortran: bool) -> tuple[Node, Pattern]:
+    def output(
+        self, out: Any, item: Type, name: str, *shapes: Shape, order: Order = ()
+    ) -> tuple[Node, Pattern]:
         """Allocates, with the first of the shapes, the parts of `out` that are None."""
         if isinstance(out, Iterator) and out.kind == "output_transform":
             item = out.type or item
-            base, pattern = self.output(out.parts[0], out.value or item, name, *shapes, fortran=fortran)
+            base, pattern = self.output(out.parts[0], out.value or item, name, *shapes, order=order)
             return self.converting(base, item, out.ops[0]), pattern
         if out is None and item.kind == "tuple":
             out = (None,) * len(item.parts)
         if isinstance(out, tuple):
             pairs = zip(out, _part_types(item, len(out), name), strict=True)
-            parts = [self.output(part, t, name, *shapes, fortran=fortran) for part, t in pairs]
+            parts = [self.output(part, t, name, *shapes, order=order) for part, t in pairs]
             zipped = zip_node([node._replace(shape=None) for node, _ in parts], name)
             return zipped, tuple(pattern for _, pattern in parts)
         if out is None:
-            node = array_node(self.operands.allocate(item, shapes[0], fortran))
+            node = array_node(self.operands.allocate(item, shapes[0], order))
         else:
             node = self.sequence(out, name, item)
             check_shape(node, name, *shapes)
@@ -250,7 +252,7 @@ class Resolver:
             self.operands.write(view, "state")
         if for_python:
             item, layout = _types.view_of(view.type, len(view.shape), read_only), view.shape + view.strides
-        elif collapse(view.shape, view.strides, view.type.size):
+        elif view.axes():
             raise ValueError("an array in the state of a compiled operator must be C-contiguous")
         else:
             item, layout = _types.UINT64, ()

@@ -6,7 +6,7 @@ import functools
 from typing import Any, NamedTuple
 
 from . import _core
-from ._layout import Shape, dense_strides
+from ._layout import Order, Shape, collapse, dense_strides, reordered
 from ._library import NUMPY, Allocator, Facts, Library
 from ._protocols import CUDA_INTERFACE
 from ._readers import library_of
@@ -21,6 +21,10 @@ class View(NamedTuple):
     shape: Shape
     strides: Shape
     offset: int = 0
+
+    def axes(self, order: Order = ()) -> list[tuple[int, int]]:
+        """As `collapse`, going through the axes in that order."""
+        return collapse(reordered(self.shape, order), reordered(self.strides, order), self.type.size)
 
 
 class Operands:
@@ -97,8 +101,8 @@ class Operands:
             raise ValueError(f"{name} is read-only")
         self.written.add(view.array)
 
-    def allocate(self, item: Type, shape: Shape, prefer_fortran: bool = False) -> View:
-        fortran = prefer_fortran and self.library.allocates_fortran_order
-        self.allocations.append((self.library.allocator(item, shape, fortran, self.device), shape))
+    def allocate(self, item: Type, shape: Shape, preferred: Order = ()) -> View:
+        order = preferred if self.library.allocates_any_order else ()
+        self.allocations.append((self.library.allocator(item, shape, order, self.device), shape))
         number = len(self._libraries) + len(self.allocations) - 1
-        return View(number, item, shape, dense_strides(shape, item.size, fortran))
+        return View(number, item, shape, dense_strides(shape, item.size, order))

@@ -11,7 +11,7 @@ import numpy as np
 
 from . import _core, _native, _types
 from ._device_array import DeviceArray
-from ._layout import Shape, dense_strides
+from ._layout import Order, Shape, dense_strides
 from ._library import DESCRIBED_ARRAY, NUMPY, Allocator, Facts, Library, Reader
 from ._streams import LEGACY_STREAM
 from ._types import Type
@@ -24,7 +24,7 @@ _DLPACK_HOSTS, _DLPACK_GPUS = (1, 3), (2, 13)  # plain and pinned; plain and man
 class Protocol(Library):
     """Results are NumPy arrays on the CPU, and DeviceArray on a GPU."""
 
-    allocates_fortran_order = False
+    allocates_any_order = False
 
     def export(self, array: Any) -> tuple[int, Facts]:
         raise NotImplementedError
@@ -39,9 +39,9 @@ class Protocol(Library):
     def inspect(self, array: Any) -> Facts:
         return self.export(array)[1]
 
-    def allocator(self, item: Type, shape: Shape, fortran: bool, device: str) -> Allocator:
+    def allocator(self, item: Type, shape: Shape, order: Order, device: str) -> Allocator:
         if device == _core.HOST:
-            return NUMPY.allocator(item, shape, fortran, device)
+            return NUMPY.allocator(item, shape, order, device)
         return functools.partial(DeviceArray, dtype=_types.to_numpy(item), device=device)
 
     def allocate_for(self, stream: int, device: str, allocate: Callable[[], Any]) -> Any:
