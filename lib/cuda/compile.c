@@ -42,6 +42,9 @@ static void list_options(const upsi_build *build, const char *architecture, upsi
 }
 
 static ups_status run_nvrtc(const upsi_build *build) {
+  // The probe is small, so its thread has time to open the linker while the kernel is compiled.
+  if (build->is_probe && !upsi_unit_find_op(build->unit, UPSI_DECLARED))
+    upsi_gpu_open_linker(build->gpu, NULL);
   const upsi_nvrtc *nvrtc = &build->gpu->nvrtc;
   const char *names[MOST_FILES], *texts[MOST_FILES];
   int count = 0;
@@ -72,9 +75,6 @@ static ups_status run_nvrtc(const upsi_build *build) {
                                       "NVRTC could not compile the plan");
   }
   if (program) nvrtc->destroy(&program);
-  // The probe is done long before the kernel, so its thread has time to open the linker.
-  if (build->is_probe && !upsi_unit_find_op(build->unit, UPSI_DECLARED))
-    upsi_gpu_open_linker(build->gpu, NULL);
   upsi_text_free(&options);
   upsi_text_free(&log);
   return status ? status : upsi_text_status(build->output, build->error);
