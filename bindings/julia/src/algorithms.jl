@@ -7,8 +7,16 @@ end
 
 job(f, arguments...; _...) = throw(ArgumentError("there is no plan for $f($(join(typeof.(arguments), ", ")))"))
 
+"Calls `f(keywords)`. Julia does not compile for a type in a keyword, so as a `Val` it spares dozens of dispatches."
+function with_accumulator(f::F, keywords) where {F}
+    given = get(values(keywords), :accumulator, nothing)
+    return given isa Type ? with_accumulator(f, values(keywords), Val{given}()) : f(values(keywords))
+end
+
+with_accumulator(f::F, keywords, accumulator::Val) where {F} = f((; keywords..., accumulator))
+
 function perform(f!::F, arguments::Vararg{Any,N}; context=nothing, stream=nothing, keywords...) where {F,N}
-    return execute(job(f!, arguments...; keywords...), context, stream)
+    return with_accumulator(typed -> execute(job(f!, arguments...; typed...), context, stream), keywords)
 end
 
 "An array for a result, where the work on `inputs` is done."
@@ -26,6 +34,13 @@ fetch_result(array::DeviceArray, keywords) = Array(array; stream=get(keywords, :
 "The fields that scan, reduce and difference share, for an operator that works in `R`."
 function fold_roles(op::F, ::Type{R}, input, output) where {F,R}
     return (; input=read_as(R, input), op=operator(op, R, Tuple{R,R}), output=write_as(R, output))
+end
+
+"Runs `f!` into a new array of the input's size."
+function into_new(f!::G, op::F, input, keywords) where {G,F}
+    return with_accumulator(keywords) do typed
+        f!(op, new_result(fold_type(op, input, typed), size(input), typed, input), input; typed...)
+    end
 end
 
 "The core knows no length of a range, and accepts an array that is too long."
@@ -91,7 +106,7 @@ receives the last fold of each. A nonzero item of `heads`, or a change in `keys`
 """
 function scan(op::F, from; keywords...) where {F}
     input = sequence(from)
-    return scan!(op, new_result(fold_type(op, input, keywords), size(input), keywords, input), input; keywords...)
+    return into_new(scan!, op, input, keywords)
 end
 
 reduced_size(input, ::Nothing, ::Nothing) = ()
@@ -122,10 +137,12 @@ length 1. With `offsets`, item `s` of the result is the fold of `A[offsets[s]:of
 """
 function reduce(op::F, from; dims=nothing, offsets=nothing, keywords...) where {F}
     input = sequence(from)
-    output = new_result(fold_type(op, input, keywords), reduced_size(input, one_dim(dims), offsets), keywords, input,
-                        optional(offsets))
-    reduce!(op, output, input; dims, offsets, keywords...)
-    return one_dim(dims) === nothing && offsets === nothing ? fetch_result(output, keywords)[] : output
+    return with_accumulator(keywords) do typed
+        output = new_result(fold_type(op, input, typed), reduced_size(input, one_dim(dims), offsets), typed, input,
+                            optional(offsets))
+        reduce!(op, output, input; dims, offsets, typed...)
+        one_dim(dims) === nothing && offsets === nothing ? fetch_result(output, typed)[] : output
+    end
 end
 
 # ---- Partition ----
@@ -260,8 +277,7 @@ end
 """
 function adjacent_difference(op::F, from; keywords...) where {F}
     input = sequence(from)
-    output = new_result(fold_type(op, input, keywords), size(input), keywords, input)
-    return adjacent_difference!(op, output, input; keywords...)
+    return into_new(adjacent_difference!, op, input, keywords)
 end
 
 adjacent_difference(from; keywords...) = adjacent_difference(-, from; keywords...)

@@ -4,7 +4,7 @@ is_item(init) = isbits(init) && !(init isa Union{Lazy,AbstractRange})
 
 "The type of a fold's result: as asked, else as `accumulate` has it, else that of `output`."
 function fold_type(op::F, input, output, init, accumulator) where {F}
-    accumulator === nothing || return accumulator
+    accumulator === nothing || return unwrap(accumulator)
     op isa Op && return eltype(output)
     first = init === nothing ? eltype(input) : is_item(init) ? typeof(init) : eltype(sequence(init))
     return result_type(op, first, eltype(input))

@@ -20,6 +20,7 @@ function Job(constructor::F, ::Type{Desc}, roles::NamedTuple, n, flags; accumula
 end
 
 unwrap(::Val{T}) where {T} = T
+unwrap(T) = T
 optional(x) = x === nothing ? nothing : sequence(x)
 
 Base.@nospecializeinfer function new_plan(context, @nospecialize(constructor), @nospecialize(Desc),
