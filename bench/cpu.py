@@ -261,7 +261,7 @@ def _check(race: Race) -> None:
         raise AssertionError("the result differs from the peer's")
 
 
-def _best_seconds(function: Callable[[], object], least_runs: int) -> float:
+def best_seconds(function: Callable[[], object], least_runs: int) -> float:
     times: list[float] = []
     while len(times) < least_runs or sum(times) < _SECONDS_PER_SIDE:
         start = time.perf_counter()
@@ -272,7 +272,7 @@ def _best_seconds(function: Callable[[], object], least_runs: int) -> float:
 
 def _measure(race: Race) -> dict[str, float]:
     _check(race)
-    ours, peer = _best_seconds(race.ours, _LEAST_RUNS), _best_seconds(race.peer, 1)
+    ours, peer = best_seconds(race.ours, _LEAST_RUNS), best_seconds(race.peer, 1)
     return {"ms": 1e3 * ours, "peer ms": 1e3 * peer, "xpeer": peer / ours}
 
 
