@@ -198,6 +198,7 @@ suite = \
 	tests/transform
 
 support_sources = \
+	tests/allocator.h \
 	tests/saved.h \
 	tests/source.h \
 	tests/support/backend.c \
@@ -209,6 +210,8 @@ support_sources = \
 	tests/support/driver.c \
 	tests/support/driver.h \
 	tests/support/driver_calls.h \
+	tests/support/files.c \
+	tests/support/files.h \
 	tests/support/folds.c \
 	tests/support/folds.h \
 	tests/support/items.c \

@@ -1,124 +1,27 @@
 // Each allocation of the library's fails in turn, and on the emulator so does each call of the driver, NVRTC
 // and nvJitLink. The result is an error or the right answer, nothing leaks, and the library goes on working.
+#include "allocator.h"
 #include "cuda/gpu.h"
 #include "plan/context.h"
 #include "support/build.h"
 #include "support/chain.h"
 #include "support/driver.h"
+#include "support/files.h"
 #include "support/nvrtc.h"
-#include <errno.h>
 #include <glob.h>
-#include <link.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
-
-// ---- The allocator ----
-// This program's malloc takes the place of the C library's, and passes on to that or to a sanitizer's. It
-// meddles only with calls from the library's own code.
-
-#define UNCHECKED __attribute__((no_sanitize("address", "thread")))
-#define REPLACEMENT UNCHECKED __attribute__((visibility("default")))
-#define NEXT(name) (__interceptor_##name ? __interceptor_##name : __libc_##name)
-#define DECLARE_NEXT(name, result, ...)                                                                      \
-  result __interceptor_##name(__VA_ARGS__) __attribute__((weak));                                            \
-  result __libc_##name(__VA_ARGS__)
-DECLARE_NEXT(malloc, void *, size_t);
-DECLARE_NEXT(calloc, void *, size_t, size_t);
-DECLARE_NEXT(realloc, void *, void *, size_t);
-DECLARE_NEXT(memalign, void *, size_t, size_t);
-DECLARE_NEXT(free, void, void *);
-
-void __lsan_ignore_object(const void *block) __attribute__((weak));
-
-typedef struct code {
-  uintptr_t start, size;
-} code;
-
-static code library, loader;
-static atomic_long allocations_left = -1;
-// The blocks that the library holds, with gaps.
-static _Atomic uintptr_t blocks[1024];
-static atomic_size_t most_blocks;
-#define CALLED_BY(code) ((uintptr_t)__builtin_return_address(0) - (code).start < (code).size)
-
-// Widens a `code` that starts at a function to the whole segment.
-static int find_code(struct dl_phdr_info *object, size_t size, void *argument) {
-  code *found = argument;
-  (void)size;
-  for (size_t i = 0; i < object->dlpi_phnum; i++) {
-    const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
-    const uintptr_t start = object->dlpi_addr + segment->p_vaddr;
-    if (segment->p_type == PT_LOAD && found->start - start < segment->p_memsz)
-      *found = (code){start, segment->p_memsz};
-  }
-  return 0;
-}
-
-UNCHECKED static bool is_refused(bool by_library) {
-  if (!by_library || allocations_left-- != 0) return false;
-  errno = ENOMEM;
-  return true;
-}
-
-UNCHECKED static void *note(void *block, bool by_library) {
-  for (size_t i = 0; block && by_library; i++) {
-    if (i == LENGTH(blocks)) abort();
-    if (!atomic_compare_exchange_strong(&blocks[i], &(uintptr_t){0}, (uintptr_t)block)) continue;
-    for (size_t most = most_blocks; most <= i;) atomic_compare_exchange_strong(&most_blocks, &most, i + 1);
-    break;
-  }
-  return block;
-}
-
-UNCHECKED static void forget(void *block) {
-  for (size_t i = 0, count = block ? most_blocks : 0; i < count; i++)
-    if (blocks[i] == (uintptr_t)block) blocks[i] = 0;
-}
-
-REPLACEMENT void *malloc(size_t size) {
-  void *block = is_refused(CALLED_BY(library)) ? NULL : NEXT(malloc)(size);
-  // LeakSanitizer knows thread-local storage by its caller, which this function hides.
-  if (CALLED_BY(loader) && __lsan_ignore_object) __lsan_ignore_object(block);
-  return note(block, CALLED_BY(library));
-}
-
-REPLACEMENT void *calloc(size_t count, size_t size) {
-  return is_refused(CALLED_BY(library)) ? NULL : note(NEXT(calloc)(count, size), CALLED_BY(library));
-}
-
-REPLACEMENT void *realloc(void *block, size_t size) {
-  if (is_refused(CALLED_BY(library))) return NULL;
-  forget(block);
-  return note(NEXT(realloc)(block, size), CALLED_BY(library));
-}
-
-REPLACEMENT int posix_memalign(void **block, size_t alignment, size_t size) {
-  void *made = is_refused(CALLED_BY(library)) ? NULL : NEXT(memalign)(alignment, size);
-  if (made) *block = note(made, CALLED_BY(library));
-  return made ? 0 : ENOMEM;
-}
-
-REPLACEMENT void free(void *block) {
-  forget(block);
-  NEXT(free)(block);
-}
-
-static bool fail_allocation_after(long allocations, bool out_of_memory) {
-  (void)out_of_memory;
-  return atomic_exchange(&allocations_left, allocations) < 0;
-}
 
 // ---- What is held ----
 
-static char folder[] = "/tmp/upsweep-failures-XXXXXX";
+static const char *folder;
 static long (*live_resources)(void);
 
 // Gives each match of a pattern to `action`, if any, and counts them.
 static long for_files(const char *start, const char *pattern, int (*action)(const char *)) {
-  char whole[256];
+  char whole[PATH_MAX];
   snprintf(whole, sizeof whole, "%s/%s", start, pattern);
   glob_t found = {0};
   glob(whole, 0, NULL, &found);
@@ -133,10 +36,8 @@ typedef struct holdings {
 } holdings;
 
 static holdings take_stock(void) {
-  holdings held = {0, for_files("/proc/self/fd", "*", NULL), for_files(folder, "upsweep-*", NULL),
-                   live_resources ? live_resources() : 0};
-  for (size_t i = 0; i < most_blocks; i++) held.blocks += blocks[i] != 0;
-  return held;
+  return (holdings){live_blocks(), for_files("/proc/self/fd", "*", NULL),
+                    for_files(folder, "upsweep-*", NULL), live_resources ? live_resources() : 0};
 }
 
 // ---- The stages ----
@@ -338,7 +239,7 @@ static ups_status scan_and_free(ups_status status, ups_plan *plan) {
 }
 
 static void use_cache(const char *name) {
-  char path[sizeof folder + 16];
+  char path[PATH_MAX];
   snprintf(path, sizeof path, "%s/%s", folder, name);
   setenv("UPSWEEP_CACHE_DIR", path, 1);
 }
@@ -516,14 +417,10 @@ static long sweep(const stage *self, const fault *kind) {
 }
 
 static void set_up(void) {
-  char path[sizeof folder + 16];
-  if (!mkdtemp(folder)) tap_bail("cannot make a folder");
+  folder = new_folder();
   setenv("TMPDIR", folder, 1);
   use_cache("cache");
-  snprintf(path, sizeof path, "%s/word.h", folder);
-  FILE *header = fopen(path, "w");
-  if (!header || fputs("typedef struct { uint32_t n[1]; } word;\n", header) < 0 || fclose(header))
-    tap_bail("cannot write a header");
+  write_file(joined(folder, "/word.h"), text_bytes("typedef struct { uint32_t n[1]; } word;\n"));
 
   target = tier == TIER_JIT ? "sm_90" : tier_target();
   must(describe(&rich));
@@ -552,9 +449,6 @@ static void tear_down(void) {
   chain_free(&scanned);
   ups_blob_free(saved);
   free_description(&rich);
-  for_files(folder, "*/*", remove);
-  for_files(folder, "*", remove);
-  rmdir(folder);
 }
 
 int main(void) {
@@ -582,10 +476,7 @@ int main(void) {
       {"a context's whole life", open_run_and_close, .tiers = RUNNING},
       {"running with callbacks", run_callbacks, .tiers = RUNNING},
   };
-  library.start = (uintptr_t)ups_version;
-  loader.start = _r_debug.r_brk;
-  dl_iterate_phdr(find_code, &library);
-  dl_iterate_phdr(find_code, &loader);
+  watch_allocations();
   suite_begin();
   driver_begin();
   set_up();

@@ -2,8 +2,8 @@
 #ifndef TEST_SAVED_H
 #define TEST_SAVED_H
 #include "support/build.h"
+#include "support/files.h"
 #include "support/trial.h"
-#include <ftw.h>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -19,50 +19,12 @@ static inline void free_context(void *object) { ups_context_free(object); }
 static inline void free_plan(void *object) { ups_plan_free(object); }
 static inline void free_op(void *object) { ups_op_free(object); }
 
-static inline const char *joined(const char *first, const char *second) {
-  char *both = NULL;
-  if (asprintf(&both, "%s%s", first, second) < 0) tap_bail("out of memory");
-  return keep(both, free);
-}
-
 // ---- Files ----
-
-static inline int remove_one(const char *path, const struct stat *facts, int kind, struct FTW *walk) {
-  (void)facts, (void)kind, (void)walk;
-  return remove(path);
-}
-
-static inline void remove_folder(void *path) { nftw(path, remove_one, 4, FTW_DEPTH | FTW_PHYS); }
-
-// An empty folder, which suite_end removes.
-static inline const char *new_folder(void) {
-  char *path = (char *)joined(getenv("TMPDIR") ? getenv("TMPDIR") : "/tmp", "/upsweep test-XXXXXX");
-  if (!mkdtemp(path)) tap_bail("cannot make %s", path);
-  return keep(path, remove_folder);
-}
 
 static inline const char *use_new_cache(void) {
   const char *folder = new_folder();
   setenv("UPSWEEP_CACHE_DIR", folder, 1);
   return folder;
-}
-
-static inline ups_bytes text_bytes(const char *text) { return (ups_bytes){text, strlen(text)}; }
-
-static inline void write_file(const char *path, ups_bytes bytes) {
-  FILE *file = fopen(path, "wb");
-  if (!file || fwrite(bytes.data, 1, bytes.size, file) != bytes.size || fclose(file))
-    tap_bail("cannot write %s", path);
-}
-
-static inline ups_bytes read_file(const char *path) {
-  FILE *file = fopen(path, "rb");
-  if (!file || fseek(file, 0, SEEK_END)) tap_bail("cannot open %s", path);
-  const size_t size = (size_t)ftell(file);
-  char *data = keep(allocate(size + 1), free);
-  if (fseek(file, 0, SEEK_SET) || fread(data, 1, size, file) != size || fclose(file))
-    tap_bail("cannot read %s", path);
-  return (ups_bytes){data, size};
 }
 
 // Automake sets srcdir. Without it, tests run from the top of the source tree.

@@ -1,6 +1,6 @@
 // The text of an operator: how it was saved, its flags, its included files and their limits.
 #include "source.h"
-#include <ftw.h>
+#include "support/files.h"
 #include <limits.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -11,24 +11,19 @@
 
 enum { MIB = 1 << 20, MOST_DEPTH = 32 };
 
-// Its name must never become code.
-static char folder[] = "/tmp/upsweep \"*\\\n#error XXXXXX";
+static const char *folder;
 static const ups_op_options *in_folder;
 
-static const char *path_of(const char *name) {
-  char *path = keep(allocate(PATH_MAX), free);
-  snprintf(path, PATH_MAX, "%s/%s", folder, name);
-  return path;
-}
+static const char *path_of(const char *name) { return joined(folder, joined("/", name)); }
 
-PRINTF_LIKE(2) static void write_file(const char *name, const char *format, ...) {
-  FILE *file = fopen(path_of(name), "w");
-  if (!file) tap_bail("cannot write %s", name);
+PRINTF_LIKE(2) static void write_text(const char *name, const char *format, ...) {
+  char *text = NULL;
   va_list values;
   va_start(values, format);
-  vfprintf(file, format, values);
+  if (vasprintf(&text, format, values) < 0) tap_bail("out of memory");
   va_end(values);
-  fclose(file);
+  write_file(path_of(name), text_bytes(text));
+  free(text);
 }
 
 static const char *header_name(const char *stem, int number) {
@@ -97,23 +92,23 @@ static void flags(void) {
 
 static void includes(void) {
   mkdir(path_of("sub"), S_IRWXU);
-  write_file("sub/outer.h", "\xEF\xBB\xBF#include \"inner.h\"\r\n#include <inner.h>");
-  write_file("sub/inner.h", "#define NEAR 10");
-  write_file("inner.h", "#define FAR 1");
+  write_text("sub/outer.h", "\xEF\xBB\xBF#include \"inner.h\"\r\n#include <inner.h>");
+  write_text("sub/inner.h", "#define NEAR 10");
+  write_text("inner.h", "#define FAR 1");
   tap_begin("includes are found beside their file, then in the folders");
   expect_result("# include \"sub/outer.h\" // note\n" RETURNS("NEAR + FAR"), in_folder, 11);
   expect_result("#include <inner.h>\n" RETURNS("FAR"), OPTIONS(.compile_flags = STRINGS("-I", folder)), 1);
 
-  write_file("once.h", "#pragma once\n#include \"sub/../once.h\"\nstatic const int one = 1;");
-  write_file("a.h", "#ifndef A_H\n#define A_H\n#include \"b.h\"\nstatic const int a = 20;\n#endif");
-  write_file("b.h", "#if !defined(B_H)\n#define B_H\n#include \"a.h\"\nstatic const int b = 300;\n#endif");
+  write_text("once.h", "#pragma once\n#include \"sub/../once.h\"\nstatic const int one = 1;");
+  write_text("a.h", "#ifndef A_H\n#define A_H\n#include \"b.h\"\nstatic const int a = 20;\n#endif");
+  write_text("b.h", "#if !defined(B_H)\n#define B_H\n#include \"a.h\"\nstatic const int b = 300;\n#endif");
   tap_begin("guarded files may include each other, and be included in a skipped branch first");
   expect_result("#if 0\n#include \"once.h\"\n#include \"a.h\"\n#endif\n#if 1\n#include \"once.h\"\n#endif\n"
                 "#include \"once.h\"\n#include \"b.h\"\n#include \"a.h\"\n" RETURNS("one + a + b"),
                 in_folder, 321);
 
-  write_file("term.h", "#ifndef TERM\n#define TERM 1\n#endif\n+ TERM");
-  write_file("guarded.h", "#ifndef GUARD\n#define GUARD\n+ 10\n#endif");
+  write_text("term.h", "#ifndef TERM\n#define TERM 1\n#endif\n+ TERM");
+  write_text("guarded.h", "#ifndef GUARD\n#define GUARD\n+ 10\n#endif");
   tap_begin("a file counts each time, unless its guard is defined");
   expect_result(RETURNS("\n#include \"term.h\"\n#include \"term.h\"\n#include \"guarded.h\"\n"
                         "#include \"guarded.h\"\n#undef GUARD\n#include \"guarded.h\"\n"),
@@ -130,13 +125,13 @@ static void includes(void) {
 
   tap_begin("files are read when the operator is made");
   const ups_op *op = exact_op("#include \"inner.h\"\n" RETURNS("FAR"), in_folder);
-  write_file("inner.h", "#define FAR 2");
+  write_text("inner.h", "#define FAR 2");
   expect_from_three(pointer_to(TYPE(INT64)), op, 1);
 }
 
 static void line_numbers(void) {
-  write_file("lines.h", "\n\n\n\n\n\n\n\n");
-  write_file("broken.h", "\n\nint broken = ;");
+  write_text("lines.h", "\n\n\n\n\n\n\n\n");
+  write_text("broken.h", "\n\nint broken = ;");
   tap_begin("errors are at the user's lines");
   expect_error_at("#define A \\\r\n1\r\n/*\r\n*/\r\n" RETURNS("none"),
                   OPTIONS(.compile_flags = STRINGS("-DB"), .file_name = "my op.c"), "my op.c", 5);
@@ -149,13 +144,13 @@ static void line_numbers(void) {
 }
 
 static void limits(void) {
-  write_file("deep0.h", "\n");
-  write_file("wide0.h", "\n");
-  write_file("tidy0.h", "\n");
+  write_text("deep0.h", "\n");
+  write_text("wide0.h", "\n");
+  write_text("tidy0.h", "\n");
   for (int i = 1; i <= MOST_DEPTH; i++) {
-    write_file(header_name("deep", i), "#include \"deep%d.h\"", i - 1);
-    write_file(header_name("wide", i), "#include \"wide%d.h\"\n#include \"wide%d.h\"", i - 1, i - 1);
-    write_file(
+    write_text(header_name("deep", i), "#include \"deep%d.h\"", i - 1);
+    write_text(header_name("wide", i), "#include \"wide%d.h\"\n#include \"wide%d.h\"", i - 1, i - 1);
+    write_text(
         header_name("tidy", i),
         "#ifndef T%d\n#define T%d\n#include \"tidy%d.h\"\n#if 1\n#endif\n#include \"tidy%d.h\"\n#endif", i, i,
         i - 1, i - 1);
@@ -169,24 +164,20 @@ static void limits(void) {
   tap_begin("source over 16 MiB, alone or with its includes");
   char *blanks = memset(keep(allocate(16 * MIB + 2), free), ' ', 16 * MIB + 1);
   expect_refusal(blanks, NULL, UPS_ERROR_ARGUMENT, "16 MiB");
-  write_file("big.h", "%.*s", 9 * MIB, blanks);
+  write_text("big.h", "%.*s", 9 * MIB, blanks);
   expect_refusal("#include \"big.h\"\n#include \"big.h\"\n", in_folder, UPS_ERROR_ARGUMENT, "16 MiB");
-}
-
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place) {
-  (void)status, (void)kind, (void)place;
-  return remove(path);
 }
 
 int main(void) {
   suite_begin();
-  if (!mkdtemp(folder)) tap_bail("cannot make a folder");
+  // Its name must never become code.
+  folder = joined(new_folder(), "/upsweep \"*\\\n#error x");
+  if (mkdir(folder, S_IRWXU)) tap_bail("cannot make a folder");
   in_folder = OPTIONS(.include_dirs = STRINGS("/nonexistent", folder));
   saved_forms();
   flags();
   includes();
   line_numbers();
   limits();
-  nftw(folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
   return suite_end();
 }

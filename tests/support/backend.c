@@ -1,5 +1,6 @@
 #include "backend.h"
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -84,13 +85,6 @@ ups_context *plan_context(void) {
   return architecture_contexts[i];
 }
 
-void suite_skip(const char *name, const char *reason) {
-  if (skips_fail())
-    tap_ok(false, "%s: %s", name, reason);
-  else
-    tap_skip(name, reason);
-}
-
 void *allocate(size_t size) {
   void *memory = calloc(size ? size : 1, 1);
   if (!memory) tap_bail("out of memory");
@@ -102,6 +96,12 @@ void *keep(void *object, void (*release)(void *)) {
   *entry = (kept){all_kept, object, release};
   all_kept = entry;
   return object;
+}
+
+const char *joined(const char *first, const char *second) {
+  char *both = NULL;
+  if (asprintf(&both, "%s%s", first, second) < 0) tap_bail("out of memory");
+  return keep(both, free);
 }
 
 static const char *message(void) { return error ? ups_error_message(error) : "(no error object)"; }

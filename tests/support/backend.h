@@ -21,12 +21,12 @@ int suite_end(void);
 const char *tier_target(void);
 // `context`, except on the jit tier, where calls take one architecture after another.
 ups_context *plan_context(void);
-// Skips a test, or fails it where skips are not allowed.
-void suite_skip(const char *name, const char *reason);
 // Has suite_end call `release` on `object`, which it returns.
 void *keep(void *object, void (*release)(void *));
 // Zeroed memory, to free with free().
 void *allocate(size_t size);
+// One text after the other, kept until suite_end.
+const char *joined(const char *first, const char *second);
 
 // Give &error to a call, and its status to one of the next three, which free the error.
 extern ups_error *error;

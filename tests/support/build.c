@@ -1,8 +1,5 @@
 #include "build.h"
 #include "nvrtc.h"
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 static void free_type(void *type) { ups_type_free(type); }
 static void free_op(void *op) { ups_op_free(op); }
@@ -15,13 +12,6 @@ static void free_plan(void *plan) { ups_plan_free(plan); }
   check(ups_##kind##_new_##form(__VA_ARGS__, &made, &error));                                                \
   return keep(made, free_##kind)
 
-static const char *joined(const char *before, const char *text, const char *after) {
-  size_t size = strlen(before) + strlen(text) + strlen(after) + 1;
-  char *all = keep(allocate(size), free);
-  snprintf(all, size, "%s%s%s", before, text, after);
-  return all;
-}
-
 const ups_type *struct_of(size_t size, size_t alignment, const ups_field *fields, size_t count) {
   RETURN_NEW(type, struct, must, fields, count, size, alignment);
 }
@@ -31,8 +21,7 @@ const ups_type *array_of(const ups_type *element, size_t length) {
 const ups_type *opaque_of(size_t size, size_t alignment) { RETURN_NEW(type, opaque, must, size, alignment); }
 
 const ups_op *source_op(const char *source, const char *name, const ups_op_options *options) {
-  RETURN_NEW(op, source, must, joined("#include <stdbool.h>\n#include <stdint.h>\n", source, "\n"), name,
-             options);
+  RETURN_NEW(op, source, must, joined("#include <stdbool.h>\n#include <stdint.h>\n", source), name, options);
 }
 
 const ups_op *compiled_op(int32_t format, const char *source, const char *name,
@@ -40,7 +29,7 @@ const ups_op *compiled_op(int32_t format, const char *source, const char *name,
   static const char opening[] = "typedef unsigned char uint8_t;\ntypedef unsigned short uint16_t;\n"
                                 "typedef unsigned uint32_t;\ntypedef unsigned long uint64_t;\n"
                                 "typedef int int32_t;\ntypedef long int64_t;\nextern \"C\" {\n";
-  ups_bytes code = nvrtc_compile(format, joined(opening, source, "\n}\n"));
+  ups_bytes code = nvrtc_compile(format, joined(opening, joined(source, "\n}\n")));
   RETURN_NEW(op, code, must, format, code.data, code.size, name, options);
 }
 
