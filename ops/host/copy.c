@@ -12,9 +12,12 @@ static void ups_copy_piece(const void *restrict a, void *data, uint64_t task, ui
   const ups_copy_job *job = data;
   const ups_range piece = ups_piece_at(job->length, job->pieces, task);
   const uint64_t first = piece.first, count = piece.end - first;
-  if (UPS_GATHERS || !ups_should_stream(a, job->length)) return ups_move(a, true, true, NULL, first, count);
-  UPS_WRITE_EACH(a, true, first, count, ups_input(a, first + j), UPS_PREFETCH_DISTANCE);
-  ups_end_writes(true);
+  if (UPS_GATHERS || !ups_should_stream(a, job->length)) {
+    ups_move(a, true, true, NULL, first, count);
+  } else {
+    UPS_WRITE_EACH(a, true, first, count, ups_input(a, first + j), UPS_PREFETCH_DISTANCE);
+    ups_end_writes(true);
+  }
 }
 
 static void ups_copy(const ups_host_launch *launch, const void *a) {

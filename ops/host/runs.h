@@ -52,8 +52,10 @@ UPS_FN void ups_move_run(const ups_args *a, bool reads, bool writes, ups_item *b
 // From the input if `reads`, else from the buffer; to the output if `writes`, else to the buffer.
 UPS_FN void ups_move(const ups_args *a, bool reads, bool writes, ups_item *buffer, uint64_t first,
                      uint64_t count) {
-  if (!(reads && UPS_GATHERS) && !(writes && UPS_SCATTERS))
-    return ups_move_run(a, reads, writes, buffer, first, count);
+  if (!(reads && UPS_GATHERS) && !(writes && UPS_SCATTERS)) {
+    ups_move_run(a, reads, writes, buffer, first, count);
+    return;
+  }
   for (uint64_t i = first, run; i < first + count; i += run) {
     ups_args straight = *a;
     ups_item *items = reads && writes ? NULL : buffer + (i - first);

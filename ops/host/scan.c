@@ -42,11 +42,13 @@ UPS_SHARED void ups_scan_block(const ups_args *a, ups_scan_job *job, uint64_t st
                            .carry = turn ? scratch : own,
                            .turn = turn,
                            .ticket = strip * strips->blocks + index};
-  if (ups_has_columns(strips)) return ups_scan_columns_block(a, &block);
+  if (ups_has_columns(strips))
+    ups_scan_columns_block(a, &block);
+  else
 #ifdef UPS_HOST_SUMMAND
-  ups_scan_sums_block(a, &block, strips->lanes * strips->length);
+    ups_scan_sums_block(a, &block, strips->lanes * strips->length);
 #else
-  ups_scan_lane_block(a, &block);
+    ups_scan_lane_block(a, &block);
 #endif
 }
 
@@ -67,12 +69,9 @@ static void ups_scan_short_lanes(const void *restrict a, void *data, uint64_t ta
   const ups_strips *strips = &((ups_scan_job *)data)->strips;
   const uint64_t length = strips->length, inner = UPS_HOST_AXIS ? strips->inner : 1;
   const ups_range group = ups_group_at(strips, task);
-  ups_item room[UPS_WINDOW_ROOM(UPS_SHORT_ITEMS)];
-  for (uint64_t outer = group.first; outer < group.end; outer++) {
-    const ups_window input = ups_open_window(a, room, outer * length * inner, length * inner);
+  for (uint64_t outer = group.first; outer < group.end; outer++)
     for (uint64_t c = 0; c < inner; c++)
-      ups_scan_short_lane(a, input, (ups_lane){input.first + c, length, inner}, outer * inner + c);
-  }
+      ups_scan_short_lane(a, (ups_lane){outer * length * inner + c, length, inner}, outer * inner + c);
 }
 
 static void ups_scan(const ups_host_launch *launch, const void *a) {

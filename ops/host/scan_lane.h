@@ -40,15 +40,15 @@ UPS_FN ups_item ups_extend_chain(const ups_args *a, ups_chain *chain, ups_lane l
 }
 
 // For a lane too short to be worth a buffer. Its items may lie apart.
-UPS_FN void ups_scan_short_lane(const ups_args *a, ups_window input, ups_lane lane, uint64_t index) {
+UPS_FN void ups_scan_short_lane(const ups_args *a, ups_lane lane, uint64_t index) {
   ups_item init;
   if (UPS_HAS_INIT) init = ups_init(a, index);
   ups_chain chain = {.ended = true};
   uint64_t i = ups_item_at(lane, 0);
-  ups_output(a, i, ups_extend_chain(a, &chain, lane, 0, ups_seen(a, input, i), &init));
+  ups_output(a, i, ups_extend_chain(a, &chain, lane, 0, ups_input(a, i), &init));
   for (uint64_t step = 1; step < lane.length; step++) {
     i = ups_item_at(lane, step);
-    ups_output(a, i, ups_extend_chain(a, &chain, lane, step, ups_seen(a, input, i), &init));
+    ups_output(a, i, ups_extend_chain(a, &chain, lane, step, ups_input(a, i), &init));
   }
   ups_total(a, index, chain.fold);
 }

@@ -13,7 +13,7 @@ enum { UPS_CAN_STREAM = UPS_OUTPUT_IS_PLAIN && UPS_CACHE_LINE % sizeof(ups_item)
 UPS_FN void ups_stream_piece(void *to, const void *from) {
   typedef long long vector __attribute__((vector_size(32), aligned(1)));
   for (size_t k = 0; k < UPS_PIECE_BYTES / sizeof(vector); k++)
-    __asm__("vmovntdq %1, %0" : "=m"(((vector *)to)[k]) : "x"(((const vector *)from)[k]));
+    __asm__("vmovntdq {%1, %0|%0, %1}" : "=m"(((vector *)to)[k]) : "x"(((const vector *)from)[k]));
 }
 
 UPS_FN void ups_store_fence(void) { __asm__ volatile("sfence" ::: "memory"); }
