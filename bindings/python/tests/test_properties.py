@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import platform
 
 import numpy as np
 import pytest
@@ -107,6 +108,35 @@ def test_a_whole_reduce_keeps_c_order_where_order_shows():
     assert us.reduce(a, offsets=np.array([0, 5])) == a.ravel()[:5].sum()
     weighted = us.iterators.transform((a, us.iterators.counting()), "mul")
     assert us.reduce(weighted) == a.ravel() @ np.arange(12)
+    second = np.array([1])
+    assert us.reduce(a, init=us.iterators.permutation(b.copy(), second)) == a.sum() + b[0, 1]
+    out = np.zeros(a.shape, np.uint64)
+    us.reduce(a, out=us.iterators.permutation(out, second))
+    assert out[0, 1] == out.sum() == a.sum()
+
+
+def test_a_plan_for_a_sliced_and_transposed_array_takes_an_output_in_c_order():
+    x = support.random((4, 5, 6), np.int64).T[:, ::2]
+    out = us.plan(us.scan, x, axis=1)(x, out=np.zeros(x.shape, np.int64))
+    np.testing.assert_array_equal(out, np.cumsum(x, 1))
+
+
+def test_wide_strided_items_need_little_stack():
+    code = """
+import threading, numpy as np, upsweep as us
+x = np.ones((40, 30), [("words", "i8", (128,))])[::2, ::3]
+us.scan(x, axis=1)
+threading.stack_size(128 << 10)
+threading.Thread(target=lambda: print(us.scan(x, axis=1)["words"].max())).start()"""
+    assert support.run_python(code) == "10"
+
+
+def test_the_loops_build_with_an_operators_strict_flags():
+    flags = ["-std=c11", "-pedantic-errors", *["-masm=intel"] * (platform.machine() == "x86_64")]
+    same = us.Op.from_source("long same(long x) { return x; }", "same", flags=flags)
+    x = support.random((50, 40), np.int64)[:, 1:]
+    np.testing.assert_array_equal(us.scan(us.iterators.transform(x, same)), x.cumsum())
+    np.testing.assert_array_equal(us.transform(x, same), x.ravel())
 
 
 def test_fortran_order_leaves_positions_alone():

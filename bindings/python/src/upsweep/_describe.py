@@ -149,7 +149,7 @@ def reduce(
     source = job.sequence(x, "x")
     lanes = find_lanes(job, source, _shape_of(source), axis, x, init, out)
     if axis is None and offsets is None and length is None and _commutes(op):
-        follow_memory(job, source, x)
+        follow_memory(job, source, x, init, out)
     begins, ends, shape = None, None, lanes.outer_and_inner
     shapes = (lanes.shape,) if lanes.flag else _ONE_ITEM
     if offsets is not None:

@@ -31,9 +31,9 @@ class Job(Resolver):
     count: int
     result: Pattern
 
-    def __init__(self, operands: Operands, fixed: Choices | None = None) -> None:
+    def __init__(self, operands: Operands, fixed: Choices | None = None, is_example: bool = False) -> None:
         super().__init__(operands)
-        self.fixed = fixed
+        self.fixed, self.is_example = fixed, is_example
         self.planned_type = fixed.dtype if fixed else None
         self.dtype: Type | None = None
         # By number of axes, the order in which the job goes through its arrays, where that is not C order.

@@ -57,8 +57,10 @@ def follow_memory(job: Job, source: Node, *sequences: Any) -> Order:
         return ()
     views = list(_views(source))
     order = min([(), *map(_order_in_memory, views)], key=lambda order: _cost(views, order))
-    if order:
-        job.orders[len(order)] = order
+    # A plan for strided arrays has to take outputs in C order.
+    if not order or (job.is_example and any(_cost(views, order))):
+        return ()
+    job.orders[len(order)] = order
     return order
 
 

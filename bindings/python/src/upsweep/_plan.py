@@ -59,7 +59,7 @@ def _describe_job(
     stretched: int | None = None,
     fixed: Choices | None = None,
 ) -> Job:
-    job = Job(Operands(arrays, arguments.pop("device"), stretched), fixed)
+    job = Job(Operands(arrays, arguments.pop("device"), stretched), fixed, is_example=fixed is None)
     scratch = arguments.pop("scratch")
     getattr(_describe, function)(job, **arguments)
     job.use_scratch(scratch)
