@@ -54,7 +54,9 @@ sequence(repeated::Iterators.Repeated) = constant(repeated.x)
 sequence(generator::Base.Generator) = mapped(generator.f, generator.iter)
 sequence(backward::Iterators.Reverse) = reversed(sequence(backward.itr))
 
-function sequence(array::Union{Array{T},DeviceArray{T},Base.FastContiguousSubArray{T,<:Any,<:Array}}) where {T}
+const DenseView{T} = Base.FastContiguousSubArray{T,<:Any,<:Array}
+
+function sequence(array::Union{Array{T},DeviceArray{T},DenseView{T},Base.ReshapedArray{T,<:Any,<:DenseView}}) where {T}
     return Sequence{T}(() -> new_iter(C.ups_iter_new_pointer, describe(T)), (Region(array),), size(array))
 end
 

@@ -29,6 +29,15 @@
     @test same(scan(op, x; keywords...), accumulate(op, x; keywords...))
 end
 
+@testset "a reshaped view of adjacent items needs no strides" begin
+    whole = collect(1:9)
+    x = reshape(view(whole, 2:7), 2, 3)
+    @test string(Plan(scan!, +, x, x)) == string(Plan(scan!, +, whole, whole))
+    scan!(+, x, x; dims=2)
+    @test whole == [1, 2, 3, 6, 8, 12, 15, 8, 9]
+    @test scan(+, reshape(view(whole, 2:1), 0, 3); dims=2) == zeros(0, 3)
+end
+
 @testset "the rest of Base's manners" begin
     @test U.reduce(+, x^2 for x in 1:4) === 30
     @test U.reduce(max, Int[]; init=-1) === -1
