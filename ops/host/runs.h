@@ -4,11 +4,11 @@
 #define UPS_HOST_RUNS_H
 #include "host/blocks.h"
 
-#define UPS_HAS_AXES(layout, rank, size) || rank > 1
-// Whether loops do better to pass items through a buffer than to call ups_input or ups_output on each.
+#define UPS_IS_THERE(...) || 1
+// With strided arrays, loops do better to pass items through a buffer than to call ups_input or ups_output.
 enum {
-  UPS_GATHERS = 0 UPS_INPUT_LAYOUTS(UPS_HAS_AXES, a),
-  UPS_SCATTERS = 0 UPS_OUTPUT_LAYOUTS(UPS_HAS_AXES, a)
+  UPS_GATHERS = 0 UPS_INPUT_LAYOUTS(UPS_IS_THERE, a),
+  UPS_SCATTERS = 0 UPS_OUTPUT_LAYOUTS(UPS_IS_THERE, a)
 };
 
 // Rewrites a layout as one axis, which the compiler then sees no need to divide by. Returns how many items
@@ -40,10 +40,11 @@ UPS_FN uint64_t ups_straighten(int64_t *layout, int rank, uint64_t i) {
 
 UPS_FN void ups_move_run(const ups_args *a, bool reads, bool writes, ups_item *buffer, uint64_t first,
                          uint64_t count) {
-  for (uint64_t j = 0; j < count; j++) {
-    const ups_item item = reads ? ups_input(a, first + j) : buffer[j];
+  // Strides are signed, and the compiler follows their products only with a signed index.
+  for (int64_t i = first, j = 0; i < (int64_t)(first + count); i++, j++) {
+    const ups_item item = reads ? ups_input(a, i) : buffer[j];
     if (writes)
-      ups_output(a, first + j, item);
+      ups_output(a, i, item);
     else
       buffer[j] = item;
   }

@@ -33,7 +33,7 @@ UPS_SHARED void ups_buffer_rows(const ups_args *restrict a, const ups_block *res
 }
 
 UPS_SHARED void ups_write_carried_rows(const ups_args *restrict a, const ups_block *restrict block,
-                                       const ups_item *restrict carry, const ups_item *restrict scanned) {
+                                       const ups_item *restrict carry, ups_item *restrict scanned) {
   const uint64_t width = block->strip.width;
   if (ups_has_few_lanes(block)) {
     for (uint64_t c = 0; c < width; c++)
@@ -46,7 +46,12 @@ UPS_SHARED void ups_write_carried_rows(const ups_args *restrict a, const ups_blo
   }
   for (uint64_t row = UPS_EXCLUSIVE; row < block->rows; row++, scanned += width) {
     const uint64_t item = ups_row_start(block, row);
-    for (uint64_t c = 0; c < width; c++) ups_output(a, item + c, ups_op(a, carry[c], scanned[c]));
+    if (UPS_SCATTERS) {
+      ups_prepend_row(a, carry, scanned, width);
+      ups_write_items(a, scanned, item, width);
+    } else {
+      for (uint64_t c = 0; c < width; c++) ups_output(a, item + c, ups_op(a, carry[c], scanned[c]));
+    }
   }
 }
 
