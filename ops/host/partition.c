@@ -38,12 +38,28 @@ UPS_FN void ups_append_if(bool belongs, ups_item *list, uint64_t *length, ups_it
   *length += belongs;
 }
 
-// Returns whether any flag is set.
-UPS_FN bool ups_read_mask(const ups_args *a, bool *flags, uint64_t first, uint64_t count) {
-  unsigned char any = 0;
+// Returns how many flags are set.
+UPS_FN uint64_t ups_read_mask(const ups_args *a, bool *flags, uint64_t first, uint64_t count) {
+  uint16_t set = 0;
   ups_prefetch_mask(a, first + UPS_PREFETCH_DISTANCE, UPS_BUNCH_ITEMS);
-  for (uint64_t j = 0; j < count; j++) any |= flags[j] = ups_mask(a, first + j);
-  return any;
+  for (uint64_t j = 0; j < count; j++) set += flags[j] = ups_mask(a, first + j);
+  return set;
+}
+
+// A select in which nearly all flags agree, so that branches on eight of them at once can be predicted.
+UPS_FN uint64_t ups_select_by_eights(const ups_args *a, ups_window input, const bool *flags, ups_item *list,
+                                     uint64_t length) {
+  for (uint64_t j = 0, eight; j < UPS_BUNCH_ITEMS; j += 8) {
+    const uint64_t i = input.first + j;
+    ups_prefetch_input(a, i + UPS_PREFETCH_DISTANCE, 8);
+    memcpy(&eight, flags + j, sizeof eight);
+    if (eight == 0x0101010101010101) {
+      for (int k = 0; k < 8; k++) list[length++] = ups_seen(a, input, i + k);
+    } else if (eight) {
+      for (int k = 0; k < 8; k++) ups_append_if(flags[j + k], list, &length, ups_seen(a, input, i + k));
+    }
+  }
+  return length;
 }
 
 UPS_SHARED ups_lengths ups_fill_lists(const ups_args *restrict a, ups_range block,
@@ -54,9 +70,14 @@ UPS_SHARED ups_lengths ups_fill_lists(const ups_args *restrict a, ups_range bloc
   bool flags[UPS_BUNCH_ITEMS];
   for (uint64_t first = block.first; first < block.end; first += UPS_BUNCH_ITEMS) {
     const uint64_t count = ups_fewer(block.end - first, UPS_BUNCH_ITEMS);
-    // A select by a sparse mask leaves most of its input unread.
-    if (UPS_HAS_MASK && !ups_read_mask(a, flags, first, count) && !UPS_KEEPS_REST) continue;
+    const uint64_t set = UPS_HAS_MASK ? ups_read_mask(a, flags, first, count) : 0;
+    const bool is_lopsided = UPS_HAS_MASK && !UPS_KEEPS_REST && 32 * ups_fewer(set, count - set) <= count;
+    if (is_lopsided && !set) continue;
     const ups_window input = ups_open_window(a, room, first, count);
+    if (UPS_STORES_BLINDLY && is_lopsided && count == UPS_BUNCH_ITEMS) {
+      lengths.of[UPS_SELECTED] = ups_select_by_eights(a, input, flags, selected, lengths.of[UPS_SELECTED]);
+      continue;
+    }
     for (uint64_t j = 0; j < count;) {
       ups_prefetch_input(a, first + j + UPS_PREFETCH_DISTANCE, UPS_PREFETCH_ITEMS);
       for (const uint64_t end = ups_fewer(count, j + UPS_PREFETCH_ITEMS); j < end; j++) {
