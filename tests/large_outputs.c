@@ -43,8 +43,8 @@ static void converted_difference(void) {
 
 int main(void) {
   suite_begin();
-  if (tier != TIER_HOST || keep_small) {
-    tap_skip("large outputs", "only the CPU treats them differently");
+  if (tier == TIER_EMULATOR || tier == TIER_JIT || keep_small) {
+    tap_skip("large outputs", "this run keeps inputs small");
     return suite_end();
   }
   check("scan", 1);
