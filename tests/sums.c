@@ -1,4 +1,4 @@
-// Built-in sums of integers, for which the CPU has a loop of its own.
+// Built-in sums and extremes of integers, for which the CPU has loops of its own.
 #include "support/folds.h"
 #include <string.h>
 
@@ -41,6 +41,23 @@ static void check(size_t row, int32_t input_kind, size_t input_size, int32_t kin
   }
 }
 
+static void reduce_bytes(int32_t builtin) {
+  tap_begin("a reduce of int8 by %s", builtin == UPS_ADD ? "add" : builtin == UPS_MIN ? "min" : "max");
+  const ups_iter *bytes = pointer_to(TYPE(INT8));
+  const ups_plan *plan = PLAN(reduce, .input = bytes, .op = ups_op_builtin(builtin), .output = bytes,
+                              .init = constant(TYPE(INT8)));
+  FOR_SIZES(n, 1, USUAL) {
+    // Among zeros, one item decides the result.
+    int8_t *input = memset(pass_poisoned(TYPE(INT8), n), 0, n), *output = pass_poisoned(TYPE(INT8), 1);
+    const int8_t lone = builtin == UPS_MIN ? -100 : 100;
+    if (n) input[random_below(2) ? n - 1 : random_below(n)] = lone;
+    PASS(int8_t, 0);
+    run(plan, n);
+    *output = (int8_t)(n ? lone : 0);
+    verify();
+  }
+}
+
 int main(void) {
   static const int32_t signed_kinds[] = {UPS_INT8, UPS_INT16, UPS_INT32, UPS_INT64};
   static const int32_t unsigned_kinds[] = {UPS_UINT8, UPS_UINT16, UPS_UINT32, UPS_UINT64};
@@ -49,5 +66,8 @@ int main(void) {
     check(2 * k, signed_kinds[k], 1U << k, signed_kinds[k], 1U << k);
     check(2 * k + 1, unsigned_kinds[k / 2], 1U << k / 2, unsigned_kinds[k], 1U << k);
   }
+  reduce_bytes(UPS_ADD);
+  reduce_bytes(UPS_MIN);
+  reduce_bytes(UPS_MAX);
   return suite_end();
 }

@@ -66,7 +66,17 @@ static bool sums_integers(const upsi_unit *unit) {
          !job->iter[UPSI_KEYS];
 }
 
+// Whether the compiler can tell that order does not matter to a reduce. Wider inputs wait for memory, and
+// gain more from a tree's prefetching.
+static bool folds_in_any_order(const upsi_unit *unit) {
+  if (unit->job->algorithm != UPSI_REDUCE || !upsi_type_is_integer(unit->item)) return false;
+  if (!unit->input_bytes || unit->input_bytes > 2) return false;
+  const int32_t builtin = unit->job->op[UPSI_OP]->builtin;
+  return builtin == UPS_ADD || builtin == UPS_MIN || builtin == UPS_MAX;
+}
+
 void upsi_host_finish_source(const upsi_unit *unit, upsi_text *source) {
+  upsi_print(source, "#define UPS_HOST_ANY_ORDER %d\n", folds_in_any_order(unit));
   if (sums_integers(unit)) upsi_print(source, "#define UPS_HOST_SUMMAND uint%zu_t\n", 8 * unit->item->size);
   upsi_print(source, "#define UPS_HOST_AXIS %d\n#include \"host/%s.c\"\n", (unit->job->flags & UPS_AXIS) != 0,
              upsi_job_kernel(unit->job));

@@ -35,6 +35,12 @@ UPS_SHARED ups_item ups_fold_tree(const ups_args *restrict a, uint64_t first, ui
   ups_item wide[UPS_TILE_ITEMS], narrow[UPS_TILE_ITEMS / 4 + 3], *level = wide, *next = narrow;
   ups_item room[UPS_WINDOW_ROOM(UPS_TREE_LEAVES)];
   const ups_window in = ups_open_window(a, room, first, 4 * count);
+  // Such a fold vectorizes as it stands, without a tree's shuffles.
+  if (UPS_HOST_ANY_ORDER) {
+    ups_item fold = ups_seen(a, in, first);
+    for (uint64_t i = first + 1; i < first + 4 * count; i++) fold = ups_op(a, fold, ups_seen(a, in, i));
+    return fold;
+  }
   for (uint64_t j = 0, i = first; j < count;) {
     ups_prefetch_input(a, i + 2 * UPS_PREFETCH_DISTANCE, 4 * UPS_PREFETCH_ITEMS);
     for (const uint64_t end = ups_fewer(count, j + UPS_PREFETCH_ITEMS); j < end; j++, i += 4)
