@@ -10,7 +10,7 @@ enum {
   UPS_STORED_LISTS = 1 + UPS_HAS_SECOND_OP + UPS_KEEPS_REST,
   // Storing a small item in every list costs less than a branch that cannot be predicted.
   UPS_STORES_BLINDLY = sizeof(ups_item) <= 32,
-  UPS_BUNCH_ITEMS = sizeof(ups_item) <= 32 ? 256 : UPS_ITEMS_IN(8 << 10)
+  UPS_BUNCH_ITEMS = UPS_STORES_BLINDLY ? 256 : UPS_ITEMS_IN(8 << 10)
 };
 
 typedef struct ups_lengths {
