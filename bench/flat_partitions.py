@@ -75,7 +75,7 @@ def _large(kind: str, item: Item, percent: int) -> Case:
 def cases() -> Iterator[Case]:
     for kind in ("predicate", "flags", "3-way"):
         for item in PARTITIONED:
-            percents = (1, 50, 99) if kind == "predicate" or item is INT32 else (50,)
+            percents = (50,) if item is UINT8 and kind != "predicate" else (1, 50, 99)
             yield from (_large(kind, item, percent) for percent in percents)
     yield _large("one buffer", INT32, 50)
     yield from (_large("select", item, 50) for item in PARTITIONED)
