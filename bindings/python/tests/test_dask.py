@@ -116,6 +116,8 @@ def test_memory_follows_the_chunk_size(client):
         x = da.arange(blocks * MIB // 2, chunks=MIB // 2).map_blocks(stall, meta=np.zeros(0, int))
         return us.dask.reduce(us.dask.scan(x), "max").compute()
 
+    # Imports and the first builds take memory too, and a small job may not reach every worker.
+    client.run(lambda: us.dask.reduce(us.dask.scan(da.arange(4, chunks=2)), "max").compute(scheduler="sync"))
     assert largest_sum(2) == MIB // 2
     before, at_client = client.run(peak), peak()
     assert largest_sum(256) == 64 * MIB  # 1 GiB, in blocks of 4 MiB
