@@ -120,10 +120,11 @@ def cases(with_peers: bool) -> Iterator[Case]:
         yield _case("recurrence", Problem("recurrence", FLOAT32, shape, axis), names, *targets)
     for matrix in matrices:
         yield _case("axis-reduce", Problem("sum", *matrix), everyone or ["torch"], near_torch)
-    for shape, axis in random_shapes():
-        yield _case("shapes-scan", Problem("cumsum", FLOAT32, shape, axis), [], share_of_copy(65))
-    for shape, axis in random_shapes():
-        yield _case("shapes-reduce", Problem("sum", FLOAT32, shape, axis), ["torch"], near_torch)
+    randoms = [(item, shape, axis) for item in (FLOAT32, FLOAT64) for shape, axis in random_shapes()]
+    for matrix in randoms:
+        yield _case("shapes-scan", Problem("cumsum", *matrix), [], share_of_copy(65))
+    for matrix in randoms:
+        yield _case("shapes-reduce", Problem("sum", *matrix), ["torch"], near_torch)
 
 
 def run(report: Report, options: argparse.Namespace) -> None:
@@ -131,5 +132,6 @@ def run(report: Report, options: argparse.Namespace) -> None:
     for width in ("f32", "f64"):
         report.add_geometric_mean("axis-scan", width, ("%copy", "xpeer"), times_peer(2))
     for table, column in (("shapes-scan", "%copy"), ("shapes-reduce", "xtorch")):
-        report.add_geometric_mean(table, "", [column])
+        for width in ("f32", "f64"):
+            report.add_geometric_mean(table, width, [column])
         report.show_only_lowest(table, column, 10)
