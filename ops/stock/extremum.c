@@ -8,7 +8,8 @@ typedef struct {
 } entry;
 
 static entry choose(entry earlier, entry later, bool earlier_holds) {
-  return earlier_holds || earlier.value != earlier.value ? earlier : later;
+  const bool keeps = earlier_holds | (earlier.value != earlier.value);
+  return (entry){keeps ? earlier.index : later.index, keeps ? earlier.value : later.value};
 }
 
 entry argmin(entry earlier, entry later) { return choose(earlier, later, earlier.value <= later.value); }
