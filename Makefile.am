@@ -195,7 +195,8 @@ suite = \
 	tests/streams \
 	tests/sums \
 	tests/threads \
-	tests/transform
+	tests/transform \
+	tests/zips
 
 support_sources = \
 	tests/allocator.h \

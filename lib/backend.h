@@ -23,8 +23,11 @@ typedef struct upsi_unit {
   // Every use of an operator that is not built in.
   const upsi_signature *calls;
   size_t call_count;
-  // The bytes per item that the inputs read from plain pointers.
-  size_t input_bytes;
+  // The bytes per item that the inputs read from plain pointers, and the largest power of 2 that divides the
+  // size of any one of those.
+  size_t input_bytes, input_grain;
+  // Whether the input, and the output, may reach memory that is not a leaf's.
+  bool gathers, scatters;
 } upsi_unit;
 
 // The unit's first operator of that form, or NULL.

@@ -44,6 +44,26 @@ static void widening(void) {
   }
 }
 
+static void in_place_unseen(void) {
+  static const char source[] = "void advance(uint32_t **at, const uint64_t *offset) { *at += *offset; }\n"
+                               "void fetch(uint32_t **at, uint32_t *item) { *item = **at; }";
+  tap_begin("a difference works in place when a custom iterator hides that it does");
+  const ups_op_options *options = OPTIONS(.convention = UPS_BY_POINTER);
+  const ups_iter *input = custom(&(ups_custom_desc){
+      sizeof(ups_custom_desc), TYPE(UINT32), opaque_of(sizeof(void *), sizeof(void *)),
+      source_op(source, "advance", options), source_op(source, "fetch", options), NULL, NULL});
+  const ups_plan *plan = PLAN(difference, .input = input, .op = OP(SUB), .output = pointer_to(TYPE(UINT32)));
+  FOR_SIZES(n, sizeof(uint32_t), USUAL) {
+    uint32_t *items = buffer_of(TYPE(UINT32), n);
+    random_fill(items, n * sizeof *items);
+    PASS(void *, buffer_arg(items).data);
+    pass(items);
+    run(plan, n);
+    for (uint64_t i = n; i-- > 1;) items[i] -= items[i - 1];
+    verify();
+  }
+}
+
 int main(void) {
   static const int kinds[] = {WORD,   LONG,      BYTE,   SHORT,  THREE_BYTES,
                               TRIPLE, WIDE_PAIR, NESTED, MATRIX, KIBIBYTE};
@@ -51,5 +71,6 @@ int main(void) {
   for (size_t row = 0; row < LENGTH(kinds); row++)
     check_kind(row, &item_kinds[kinds[row]], row < 2 ? LARGE : USUAL);
   widening();
+  in_place_unseen();
   return suite_end();
 }

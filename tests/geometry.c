@@ -25,10 +25,20 @@ static bool covers(const upsi_tuning *tuning, const upsi_shape *shape, const ups
          (!shares_lanes || (size_t)l->bands * l->slabs * l->columns <= tuning->threads);
 }
 
-static void try_shapes(const upsi_job *job, const ups_type *item) {
-  const upsi_unit unit = {job, item, .input_bytes = item->size};
+// The input is a pointer to items, or one to anything else.
+static void try_shapes(upsi_job with_input, const ups_type *item, bool is_plain) {
+  const ups_iter input = {.kind = is_plain ? UPSI_POINTER : UPSI_TRANSFORM, .type = item};
+  with_input.iter[UPSI_INPUT] = &input;
+  const upsi_job *job = &with_input;
+  const size_t read = is_plain ? item->size : random_below(48);
+  const upsi_unit unit = {job,
+                          item,
+                          .input_bytes = read,
+                          .input_grain = read & -read,
+                          .gathers = !is_plain && !random_below(3),
+                          .scatters = !random_below(4)};
   const upsi_tuning tuning = upsi_tune(&unit, &sm_75);
-  for (int trial = 0; trial < 300 && !tap_failing(); trial++) {
+  for (int trial = 0; trial < 150 && !tap_failing(); trial++) {
     upsi_shape shape = {1, random_extent(31), 1, random_extent(31)};
     if (job->flags & UPS_AXIS)
       shape = (upsi_shape){random_extent(8), random_extent(16), random_extent(16), 0};
@@ -47,6 +57,7 @@ int main(void) {
   } jobs[] = {
       {"scan", {UPSI_SCAN, .iter = {&pointer}}},
       {"scan by heads", {UPSI_SCAN, .iter = {&pointer, [UPSI_MASK] = &pointer}}},
+      {"reduce", {UPSI_REDUCE, .iter = {&pointer}}},
       {"scan along an axis", {UPSI_SCAN, UPS_AXIS, .iter = {&pointer}}},
       {"reduce along an axis", {UPSI_REDUCE, UPS_AXIS, .iter = {&pointer}}},
       {"reduce by offsets", {UPSI_REDUCE, .iter = {&pointer, [UPSI_BEGINS] = &pointer}}},
@@ -58,7 +69,8 @@ int main(void) {
   for (size_t i = 0; i < LENGTH(jobs); i++) {
     tap_begin("launches of %s fit sm_75, at every item size", jobs[i].name);
     for (size_t size = 1; size <= UPSI_MAX_ITEM; size++)
-      try_shapes(&jobs[i].job, &(ups_type){.kind = UPSI_OPAQUE, .size = size, .alignment = 1});
+      for (int form = 0; form < (size <= 32 ? 16 : 2); form++)
+        try_shapes(jobs[i].job, &(ups_type){.kind = UPSI_OPAQUE, .size = size, .alignment = 1}, !form);
   }
   return suite_end();
 }

@@ -142,5 +142,9 @@ int main(void) {
   for (size_t row = 0; row < (size_t)2 * ALGORITHMS; row++)
     check(row % ALGORITHMS, nestings[cover(row, 0, LENGTH(nestings))],
           nestings[cover(row, 1, LENGTH(nestings))]);
+  // Pointers alone take paths of their own.
+  check(FLAT_REDUCE, "zip pointer reverse transform pointer", "pointer");
+  check(FLAT_REDUCE, "zip counting constant", "pointer");
+  check(COPY, "zip reverse pointer pointer", "reverse pointer");
   return suite_end();
 }

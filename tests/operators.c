@@ -23,6 +23,29 @@ static void extra_code(int32_t format) {
       compiled_op(format, source, "plus", OPTIONS(.extra_code = &helper, .extra_code_count = 1)), 20000);
 }
 
+SHARED_SOURCE(
+    greedy_source, uint32_t greedy(uint32_t x) {
+      uint64_t v[48];
+      for (int i = 0; i < 48; i++) v[i] = (uint64_t)x * (uint64_t)(i + 3);
+      for (uint32_t round = 0; round < x % 4; round++) {
+        for (int i = 0; i < 48; i++) v[i] = v[i] * v[(i + 7) % 48] + 1;
+      }
+      for (int i = 1; i < 48; i++) v[0] ^= v[i];
+      return (uint32_t)(v[0] >> 20);
+    })
+
+static void many_registers(uint32_t flags) {
+  tap_begin("PTX that wants many registers works in %s", flags ? "an axis scan" : "a scan");
+  const ups_iter *words = pointer_to(TYPE(UINT32));
+  const ups_iter *input = MAP(compiled_op(UPS_PTX, greedy_source, "greedy", NULL), TYPE(UINT32), words);
+  const uint64_t n = 5000;
+  uint32_t *items = pass(pass_random(TYPE(UINT32), n));
+  if (flags) PASS(uint64_t, 1, 1);
+  run(PLAN(scan, .input = input, .op = OP(ADD), .output = words, .flags = flags), n);
+  for (uint64_t i = 0; i < n; i++) items[i] = greedy(items[i]) + (i ? items[i - 1] : 0);
+  verify();
+}
+
 static pthread_t caller;
 static atomic_int foreign_calls;
 
@@ -68,6 +91,8 @@ int main(void) {
     no_fused_multiply_add(true);
     extra_code(UPS_LTO_IR);
     extra_code(UPS_PTX);
+    many_registers(0);
+    many_registers(UPS_AXIS);
   }
   return suite_end();
 }

@@ -30,7 +30,7 @@ void upsi_cut_flat(const upsi_tuning *tuning, const upsi_shape *shape, upsi_geom
   const uint64_t chunks = divide_up(shape->length, tuning->threads * tuning->chunk);
   const size_t per_thread = chunks_per_thread(tuning, chunks) * tuning->chunk;
   const size_t tile = per_thread * tuning->threads, warps = tuning->threads / 32;
-  reserve(geometry, tile * size);
+  reserve(geometry, tile * tuning->staged_bytes);
   geometry->launch.mask = reserve(geometry, has_mask(job) ? tile : 0);
   geometry->launch.extra = reserve(geometry, (3 + warps) * published + size); // look_back, then init
   geometry->launch.per_thread = (uint32_t)per_thread;

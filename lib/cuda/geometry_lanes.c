@@ -33,6 +33,12 @@ static size_t strip_bytes(const upsi_tuning *tuning, uint64_t kib_across, bool i
   return is_ragged && kib_across >= 6 ? 512 : 256;
 }
 
+// The columns in a strip, where each takes `size` bytes of memory.
+static uint64_t strip_columns(const upsi_tuning *tuning, const upsi_shape *shape, size_t size) {
+  const uint64_t kib_across = shape->outer * shape->inner / KIB * size;
+  return most(4, strip_bytes(tuning, kib_across, shape->inner * size % SECTOR_BYTES) / size);
+}
+
 static void choose_tile(const upsi_tuning *tuning, const upsi_shape *shape, ups_launch *tile) {
   const size_t size = tuning->unit->item->size;
   const uint64_t length = most(1, shape->length), inner = shape->inner, lanes = shape->outer * inner;
@@ -41,7 +47,7 @@ static void choose_tile(const upsi_tuning *tuning, const upsi_shape *shape, ups_
   const bool is_ragged = inner * size % SECTOR_BYTES;
   const uint64_t line = most(1, LINE_BYTES / size), sector = is_ragged ? 1 : most(1, SECTOR_BYTES / size);
   const uint64_t widest = least(tuning->threads, capacity); // a look-back needs a thread per column
-  const uint64_t strip = least(most(4, strip_bytes(tuning, lanes / KIB * size, is_ragged) / size), widest);
+  const uint64_t strip = least(strip_columns(tuning, shape, size), widest);
 
   uint64_t slabs = 1, rows = length, columns = inner;
   if (length * inner <= capacity) {
@@ -56,7 +62,9 @@ static void choose_tile(const upsi_tuning *tuning, const upsi_shape *shape, ups_
   // With fewer rows than this, a thread has too few reads to overlap.
   tile->is_direct = is_reduce(tuning) && columns < inner && length >= 24;
   if (tile->is_direct) {
-    columns = even_share(inner, strip, sector);
+    const size_t read = least(size, tuning->unit->input_bytes ? tuning->unit->input_bytes : size);
+    columns = even_share(inner, least(strip_columns(tuning, shape, read), widest),
+                         is_ragged ? 1 : most(1, SECTOR_BYTES / read));
     const uint64_t one_wave = shape->outer * divide_up(inner, columns) * length / RESIDENT_BLOCKS;
     rows = even_share(length, least(most(one_wave, capacity / columns), UINT16_MAX), 1);
   }
@@ -73,6 +81,8 @@ static uint32_t look_back_bits(const upsi_tuning *tuning, uint64_t steps, uint64
   const uint64_t wanted = least(steps, RESIDENT_BLOCKS / most(1, strips)) / 8;
   uint32_t bits = 0;
   while (1U << 2 * bits < wanted && row_bytes << (bits + 2) <= tuning->tile_bytes / 2) bits++;
+  // In a reduce, no tile waits but the last of a group. For narrow rows large groups cost next to nothing.
+  while (is_reduce(tuning) && row_bytes <= SECTOR_BYTES && 1U << bits < least(steps, 32)) bits++;
   return bits;
 }
 

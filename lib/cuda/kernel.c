@@ -80,7 +80,9 @@ static ups_status run_in_context(const upsi_kernel *kernel, const upsi_run *run,
     status = upsi_lease_begin(gpu, run, geometry->board_bytes, capturing, &lease, error);
   geometry->launch.board = upsi_pointer(lease.board);
   geometry->launch.epoch = lease.epoch;
-  geometry->launch.in_place = run->in_place;
+  // The checks cannot see all the memory that some iterators reach.
+  const upsi_unit *unit = kernel->tuning.unit;
+  geometry->launch.in_place = run->in_place || unit->gathers || unit->scatters;
   if (!status) status = launch_all(kernel, run, capturing, geometry, error);
   const ups_status ended = upsi_lease_end(gpu, run, &lease, status ? NULL : error);
   return status ? status : ended;

@@ -48,7 +48,7 @@ static int add_operators(const upsi_build *build, void *handle, upsi_text *ptx) 
 }
 
 static int create(const upsi_build *build, void **handle) {
-  char architecture[64];
+  char architecture[64], registers[32];
   (void)snprintf(architecture, sizeof architecture, "-arch=%s", build->architecture);
   const char *options[8] = {architecture, "-lto"};
   uint32_t count = 2;
@@ -59,6 +59,11 @@ static int create(const upsi_build *build, void **handle) {
     options[count++] = "-prec-sqrt=0";
   } else {
     options[count++] = "-fma=0";
+  }
+  // PTX is compiled apart, and the linker refuses a function that takes more registers than the kernel.
+  if (upsi_unit_find_op(build->unit, UPS_PTX)) {
+    (void)snprintf(registers, sizeof registers, "-maxrregcount=%zu", upsi_most_registers(build->unit));
+    options[count++] = registers;
   }
   const upsi_linker *linker = &build->gpu->linker;
   options[count] = "-no-cache";

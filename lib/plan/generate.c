@@ -63,6 +63,25 @@ static void write_layouts(upsi_emitter *e, upsi_role role, const upsi_access *ac
   upsi_print(&e->body, "\n");
 }
 
+// Tells the backend how the port reaches memory.
+static void describe_port(upsi_unit *unit, upsi_role role, const upsi_slot *slots,
+                          const upsi_access *access) {
+  bool has_leaves = false, has_state = false, has_others = false;
+  for (const upsi_slot *slot = slots + access->first_slot; slot < slots + access->end_slot; slot++) {
+    const bool is_leaf = upsi_slot_is_leaf(slot);
+    has_leaves |= is_leaf;
+    has_state |= !slot->iter;
+    has_others |= slot->iter && !is_leaf && (slot->kind != UPS_SLOT_VALUE || slot->iter->kind == UPSI_CUSTOM);
+    if (!is_leaf || (role != UPSI_INPUT && role != UPSI_MASK)) continue;
+    const size_t size = slot->type->size, grain = size & -size;
+    unit->input_bytes += size;
+    if (grain > unit->input_grain) unit->input_grain = grain;
+  }
+  // An operator that is given only an index and state most likely reads an array through that state.
+  if (role == UPSI_INPUT) unit->gathers = has_others || (has_state && !has_leaves);
+  if (role == UPSI_OUTPUT) unit->scatters = has_others;
+}
+
 // Given ups_<name>_at, writes ups_<name> and the lists of leaves and layouts.
 static void finish_port(upsi_emitter *e, upsi_role role, const ups_type *type, const upsi_access *access) {
   const upsi_slot *slots = e->out->slots.slot;
@@ -82,10 +101,10 @@ static void finish_port(upsi_emitter *e, upsi_role role, const ups_type *type, c
     write_leaf_index(e, &slots[i], "0");
     upsi_print(&e->body, ", %d, %d)", leaf_step(e, &slots[i]),
                role == UPSI_MASK && e->out->unit.job->iter[UPSI_KEYS]);
-    if (role == UPSI_INPUT || role == UPSI_MASK) e->out->unit.input_bytes += slots[i].type->size;
   }
   upsi_print(&e->body, "\n");
   write_layouts(e, role, access);
+  describe_port(&e->out->unit, role, slots, access);
 }
 
 static void write_absent_port(upsi_emitter *e, upsi_role role, const ups_type *type) {

@@ -41,6 +41,16 @@ template <class Word> UPS_FN void store_whole(Word *to, const Word &w) {
     *to = w;
 }
 
+// From shared memory, likewise: the compiler would read the parts that are used one by one.
+UPS_FN bytes16 load_shared(const bytes16 *from) {
+  bytes16 w;
+  asm volatile("ld.volatile.shared.v4.u32 {%0, %1, %2, %3}, [%4];"
+               : "=r"(w.x), "=r"(w.y), "=r"(w.z), "=r"(w.w)
+               : "r"((u32)__cvta_generic_to_shared(from))
+               : "memory");
+  return w;
+}
+
 // Words that other blocks write and read while the kernel runs.
 UPS_FN void store_relaxed(u64 *to, u64 word) {
   asm volatile("st.relaxed.gpu.global.u64 [%0], %1;" ::"l"(__cvta_generic_to_global(to)), "l"(word)

@@ -5,6 +5,10 @@
 #include "cuda/steps.cuh"
 
 constexpr bool IS_SCAN = UPS_HAS_OUTPUT;
+// What an item takes in registers while it is on its way.
+#define ADD_SIZE(T, ...) +sizeof(T)
+constexpr u32 LEAF_BYTES = 0 UPS_INPUT_LEAVES(ADD_SIZE, ),
+              READ_BYTES = LEAF_BYTES ? LEAF_BYTES : sizeof(item);
 
 // The two functions below are for the whole block, with one band to a thread, and x holding its start.
 
@@ -38,12 +42,22 @@ UPS_FN void reduce_bands(const ups_launch &l, const box &b, const band &me, mayb
   } else if (me.rows) {
     u64 i = b.memory.first + (u64)me.index * l.band_rows * l.inner + me.column - l.inner;
     const auto next = [&](u32) { return ups_input(op.a, i += l.inner); };
-    constexpr u32 BATCH = 8;
-    // Whole batches need no guards, which would cost more than the reads.
+    constexpr u32 BATCH = sizeof(item) > 32 || READ_BYTES > 32 ? 1 : least<u32>(64 / READ_BYTES, 16);
+    // Whole batches need no guards, which would cost more than the reads. Each is folded by itself first,
+    // which lets the compiler use what it knows of single items.
     const u32 ragged = (me.rows - 1) % BATCH + 1;
-    item fold = fold_on<BATCH>(next(0), 1, ragged, next, op);
+    item fold = fold_on<8>(next(0), 1, ragged, next, op);
 #pragma unroll 1
-    for (u32 row = ragged; row < me.rows; row += BATCH) fold = fold_on<BATCH>(fold, 0, BATCH, next, op);
+    for (u32 row = ragged; row < me.rows; row += BATCH) {
+      item batch[BATCH];
+#pragma unroll
+      for (u32 k = 0; k < BATCH; k++) batch[k] = next(k);
+#pragma unroll
+      for (u32 distance = 1; distance < BATCH; distance *= 2)
+#pragma unroll
+        for (u32 k = 0; k + distance < BATCH; k += 2 * distance) batch[k] = op(batch[k], batch[k + distance]);
+      fold = op(fold, batch[0]);
+    }
     x.append(fold, op);
   }
   constexpr u32 BITS = 3, RADIX = 1 << BITS;

@@ -20,11 +20,15 @@ UPS_FN void write_counts(arguments a, const counts &all) {
 // A warp's counts fit in 16 bits each, so one word holds both.
 UPS_FN u32 count_of(u32 packed, u32 way) { return way ? packed >> 16 : packed & 0xffff; }
 
+template <u32 Words> struct bits_for { typedef unsigned __int128 type; };
+template <> struct bits_for<2> { typedef u64 type; };
+template <> struct bits_for<1> { typedef u32 type; };
+
 // One thread's items. The places past the last count as part of the rest.
 struct hand {
   typedef pack<item, CHUNK> chunk;
   words<chunk> queue[MOST_CHUNKS];
-  unsigned __int128 chosen[WAYS] = {}; // a bit per item
+  typename bits_for<(MOST_CHUNKS * CHUNK + 31) / 32>::type chosen[WAYS] = {}; // a bit per item
   static_assert(MOST_CHUNKS * CHUNK <= 128);
 
   // Returns the packed counts.

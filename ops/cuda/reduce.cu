@@ -1,6 +1,9 @@
 // Reduce, in operand order. Most tiles publish their total and end; those that end a group pass its total on,
 // and the last one folds what is left.
 #include "cuda/look_back.cuh"
+#if STAGES_LEAVES
+#include "cuda/leaves.cuh"
+#endif
 
 UPS_FN void run_block(const ups_launch &launch, arguments a) {
   const item_join op{a};
@@ -9,9 +12,14 @@ UPS_FN void run_block(const ups_launch &launch, arguments a) {
     if (t.index == 0 && threadIdx.x == 0) ups_total(a, 0, ups_empty(a, 0));
     return;
   }
-  t.load(launch, a, t.index + launch.ahead);
   maybe<item> x{};
-  t.walk<false>([&](const item &next, u32) { x.append(next, op); });
+#if STAGES_LEAVES
+  t.prefetch(a, t.index + launch.ahead);
+  x.value = fold_leaves(t, op UPS_INPUT_LEAVES(LEAF, a));
+#else
+  t.load(launch, a, t.index + launch.ahead);
+  t.walk<false>(a, [&](const item &next, u32) { x.append(next, op); });
+#endif
   const u32 busy = t.busy_lanes();
   const item mine = warp_scan(x.value, busy, op);
   auto &others = look_back<item>::of(launch);

@@ -34,7 +34,7 @@ UPS_FN void run_block(const ups_launch &launch, arguments a) {
 
   maybe<item> x{};
   run mine{};
-  t.walk<false>([&](const item &next, u32 k) {
+  t.walk<false>(a, [&](const item &next, u32 k) {
 #if UPS_HAS_MASK
     if (is_head(k)) x.present = false, mine.has_head = true;
 #endif
@@ -53,7 +53,7 @@ UPS_FN void run_block(const ups_launch &launch, arguments a) {
     x = {before.value.value, before.present};
     const maybe<item> start{UPS_HAS_INIT ? shared_init : x.value, UPS_HAS_INIT};
     if (UPS_HAS_INIT) x.prepend(start.value, op);
-    t.walk<true>([&](item &next, u32 k) {
+    t.walk<true>(a, [&](item &next, u32 k) {
       if (is_head(k)) x = start;
       const item earlier = x.value;
       x.append(next, op);

@@ -1,92 +1,8 @@
 // Moves items between the plan's iterators and shared memory. Neighbouring threads touch neighbouring memory,
 // 16 bytes at a time where the addresses allow. Which way is taken never changes a result.
 #pragma once
+#include "cuda/pack.cuh"
 #include "cuda/region.cuh"
-
-template <u32 Size> struct word_of { typedef bytes16 type; };
-template <> struct word_of<8> { typedef u64 type; };
-template <> struct word_of<4> { typedef u32 type; };
-template <> struct word_of<2> { typedef u16 type; };
-template <> struct word_of<1> { typedef u8 type; };
-
-// N items that are read and written in the widest words that divide them.
-template <class T, u32 N> struct pack {
-  static constexpr u32 bytes = N * sizeof(T), alignment = bytes % 16 ? bytes & -bytes : 16;
-  static constexpr u32 word_count = bytes / alignment;
-  typedef typename word_of<alignment>::type word;
-  T item[N];
-
-  static pack read(const T *from) {
-    pack p;
-    if constexpr (word_count > 8) {
-      for (u32 i = 0; i < N; i++) p.item[i] = from[i];
-    } else {
-      word w[word_count];
-      for (u32 i = 0; i < word_count; i++) w[i] = ((const word *)from)[i];
-      memcpy(&p, w, bytes);
-    }
-    return p;
-  }
-  template <bool Global = false> void write(T *to) const {
-    if constexpr (word_count > 8) {
-      for (u32 i = 0; i < N; i++) to[i] = item[i];
-    } else {
-      word w[word_count];
-      memcpy(w, this, bytes);
-      for (u32 i = 0; i < word_count; i++)
-        if (Global)
-          store_whole((word *)to + i, w[i]);
-        else
-          ((word *)to)[i] = w[i];
-    }
-  }
-  static bool fits(const T *first, u64 pitch) { return ((u64)first | pitch * sizeof(T)) % alignment == 0; }
-};
-
-// See "Wide access" in generated.md.
-template <class T, int Step, bool Lags> struct leaf {
-  static constexpr u32 size = sizeof(T);
-  T *base;
-  u64 origin;
-
-  T *at(u64 i) const { return base + (int64_t)(Step > 0 ? origin + i : origin - i); }
-  // Where the n items from i on start in memory.
-  T *lowest(u64 i, u32 n) const { return at(Step > 0 ? i : i + n - 1); }
-  template <u32 N> bool fits(u64 i, u64 pitch) const { return pack<T, N>::fits(lowest(i, N), pitch); }
-
-  // N items in registers, in the order of memory, beside the one before them if the leaf lags.
-  template <u32 N> struct copy {
-    T item[N + Lags];
-    words<pack<T, N>> arriving; // narrow items would each take a register while they wait
-
-    T *lowest() { return item + (Lags && Step > 0); }
-    T *at(u32 k) { return lowest() + (Step > 0 ? k : N - 1 - k); }
-    void read(const leaf &from, u64 i) {
-      arriving = arriving.of(pack<T, N>::read(from.lowest(i, N)));
-      if (Lags && i) at(0)[-Step] = *from.at(i - 1);
-    }
-    void unpack() {
-      const auto items = arriving.value();
-      for (u32 k = 0; k < N; k++) lowest()[k] = items.item[k];
-    }
-    void write(const leaf &to, u64 i) {
-      pack<T, N> items;
-      for (u32 k = 0; k < N; k++) items.item[k] = lowest()[k];
-      items.template write<true>(to.lowest(i, N));
-    }
-  };
-};
-// clang-format off
-#define LEAF(T, base, origin, step, lags) , leaf<T, step, lags>{base, origin}
-// clang-format on
-
-// Enough items to give every leaf 16 bytes, if that takes no more than 64 bytes of any type.
-template <class T, class... Leaf> constexpr u32 pack_items() {
-  u32 n = 1;
-  while (((n * Leaf::size % 16) || ...) && 2 * n * sizeof(T) <= 64 && ((2 * n * Leaf::size <= 64) && ...))
-    n *= 2;
-  return n;
-}
 
 // The 16 bytes at an address that is aligned only for a Word. It may touch the rest of their first and last
 // four-byte words.
@@ -157,15 +73,19 @@ UPS_FN void move_packs(T *stage, const Region &r, typename Region::cursor &c, At
     if (Loads)
       (far.unpack(), ...);
     else
-      values = values.read(stage + place);
+      values = values.read_staged(stage + place);
 #pragma unroll
     for (u32 k = 0; k < N; k++) at(i + k, values.item[k], far.at(k)...);
     if (Loads)
-      values.write(stage + place);
+      values.write_staged(stage + place);
     else
       (far.write(leaves, i), ...);
   }(typename Leaf::template copy<N>{}...);
 }
+
+// Guarded reads do not overlap, so a thread with no more to read takes the region's first item again. That
+// will not do where the input holds the operator of a transform, which is called once per index.
+constexpr bool MAY_REREAD = UPS_HAS_OP || UPS_HAS_MASK;
 
 // `at` is ups_input_at or one of its kind, with the arguments bound.
 template <bool Loads, class T, class Region, class At, class... Leaf>
@@ -190,12 +110,12 @@ UPS_FN void move_through(T *stage, const Region &r, At at, Leaf... leaves) {
     auto again = c;
     const auto near = [&](const auto &k) -> T & { return stage[k.run * r.stage_pitch + done + k.unit]; };
     const auto far = [&](const auto &k, T &x) {
-      const u64 i = r.first + k.run * r.pitch + done + k.unit;
+      const u64 i = r.first + (k.more() ? k.run * r.pitch + done + k.unit : 0);
       at(i, x, leaves.at(i)...);
     };
 #pragma unroll
     for (u32 k = 0; k < batch; k++, c.next())
-      if (c.more()) Loads ? far(c, held[k]) : (void)(held[k] = near(c));
+      if ((Loads && MAY_REREAD) || c.more()) Loads ? far(c, held[k]) : (void)(held[k] = near(c));
 #pragma unroll
     for (u32 k = 0; k < batch; k++, again.next())
       if (again.more()) Loads ? (void)(near(again) = held[k]) : far(again, held[k]);
@@ -232,6 +152,12 @@ STORER(rest, REST)
 UPS_FN u32 input_skew(arguments a, u64 i) {
   const auto skew = [=](int, auto... leaves) { return ((u64)leaves.at(i) + ... + 0) % 16; };
   return UPS_INPUT_IS_PLAIN ? skew(0 UPS_INPUT_LEAVES(LEAF, a)) : 0;
+}
+
+// Whether every leaf of the input can be read in whole words from item i on.
+UPS_FN bool input_is_aligned(arguments a, u64 i) {
+  const auto aligned = [=](int, auto... leaves) { return (((u64)leaves.lowest(i, 16) % 16 == 0) && ...); };
+  return aligned(0 UPS_INPUT_LEAVES(LEAF, a));
 }
 
 template <class... Leaf> UPS_FN void prefetch_leaves(u64 first, u32 items, Leaf... leaves) {

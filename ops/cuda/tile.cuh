@@ -4,14 +4,16 @@
 
 // Under UPS_REVERSE items count from the end of memory, and each warp's part is staged as its mirror image.
 struct tile {
-  u64 total; // items in the whole job
+  u64 total;   // items in the whole job
+  u32 skipped; // items before the first tile
   u32 index, per_thread;
   u32 items, warp_items, thread_items;
   bool is_last;
 
-  tile(const ups_launch &launch, arguments a, u32 tile_index)
+  tile(const ups_launch &launch, arguments a, u32 tile_index, u32 skip = 0)
       : index(tile_index), per_thread(launch.per_thread) {
     total = UPS_HAS_COUNT ? ups_clamp(ups_count(a, 0), launch.length) : launch.length;
+    skipped = least<u64>(skip, total);
     items = left_of(total, first(), capacity());
     is_last = first() + items == total;
     warp_items = left_of(items, warp_offset(), 32 * per_thread);
@@ -19,7 +21,7 @@ struct tile {
   }
 
   u32 capacity() const { return THREADS * per_thread; }
-  u64 first() const { return (u64)index * capacity(); }
+  u64 first() const { return skipped + (u64)index * capacity(); }
   u32 warp_offset() const { return warp_index() * 32 * per_thread; }
   u32 busy_lanes() const { return count_bits(ballot(thread_items > 0)); }
   u32 busy_warps() const { return is_last ? (items + 32 * per_thread - 1) / (32 * per_thread) : WARPS; }
@@ -40,15 +42,19 @@ struct tile {
 
   static item *staged() { return (item *)dynamic_shared(); }
 
+  void prefetch(arguments a, u32 tile_index) const {
+    const u64 ahead = skipped + (u64)tile_index * capacity();
+    // Skewed input arrives slowly enough that prefetching only crowds L2.
+    if (threadIdx.x == 0 && ahead + capacity() <= total && input_is_aligned(a, in_memory(ahead, capacity())))
+      prefetch_inputs(a, in_memory(ahead, capacity()), capacity());
+  }
+
   // Stages the warp's part. The mask is read `mask_shift` items further on in memory.
   void load(const ups_launch &launch, arguments a, u32 prefetched_tile, u32 mask_shift = 0) const {
-    const u64 ahead = (u64)prefetched_tile * capacity();
-    // Skewed input arrives slowly enough that prefetching only crowds L2.
-    if (threadIdx.x == 0 && ahead + capacity() <= total && !input_skew(a, in_memory(ahead, capacity())))
-      prefetch_inputs(a, in_memory(ahead, capacity()), capacity());
+    prefetch(a, prefetched_tile);
     if (!warp_items) return;
     span part = warp_span();
-    load_input(a, warp_stage(staged()), part);
+    if constexpr (!STAGES_NOTHING) load_input(a, warp_stage(staged()), part);
     if constexpr (UPS_HAS_MASK) {
       part = {part.first + mask_shift, left_of(total, part.first + mask_shift, part.items)};
       load_mask(a, warp_stage(dynamic_shared() + launch.mask), part);
@@ -59,11 +65,22 @@ struct tile {
 
   void store(arguments a) const {
     sync_warp();
-    if (warp_items) store_output(a, warp_stage(staged()), warp_span());
+    if (!STAGES_NOTHING && warp_items) store_output(a, warp_stage(staged()), warp_span());
   }
 
   // Calls visit(item, k) on the thread's items in order, and keeps what it changes if `Writes`.
-  template <bool Writes, class Visit> void walk(Visit visit) const {
+#if STAGES_NOTHING
+  template <bool Writes, class Visit> void walk(arguments a, Visit visit) const {
+#pragma unroll 1
+    for (u32 k = 0; k < thread_items; k++) {
+      const u64 i = in_memory(first() + threadIdx.x * per_thread + k, 1);
+      item x = ups_input(a, i);
+      visit(x, k);
+      if (Writes) ups_output(a, i, x);
+    }
+  }
+#else
+  template <bool Writes, class Visit> void walk(arguments, Visit visit) const {
     constexpr u32 unrolled = CHUNK < 8 && CHUNK * sizeof(item) <= 16 ? 2 : 1;
     u32 k = 0;
 #pragma unroll unrolled
@@ -77,4 +94,5 @@ struct tile {
 #pragma unroll 1
     for (; CHUNK > 1 && k < thread_items; k++) visit(staged()[place(k)], k);
   }
+#endif
 };
