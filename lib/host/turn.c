@@ -1,5 +1,6 @@
-// A turn usually comes within microseconds, so a waiter spins. If it does not, the thread ahead has lost its
-// core, and the waiter sleeps to give it one.
+// A turn usually comes within microseconds, so a waiter spins. If the line stops moving, the thread at its
+// head has lost its core, and the waiter sleeps to give it one. Sleeping while it moves would be catching:
+// waking a thread takes so long that all those behind it would fall asleep too.
 #include "host/turn.h"
 #include <limits.h>
 #include <linux/futex.h>
@@ -22,16 +23,19 @@ static void futex(ups_turn *turn, int operation, uint32_t value, uint32_t ticket
   syscall(SYS_futex, &turn->current, operation | FUTEX_PRIVATE_FLAG, value, NULL, NULL, 1U << ticket % 32);
 }
 
-static bool has_come(ups_turn *turn, uint32_t ticket) {
-  return atomic_load_explicit(&turn->current, memory_order_acquire) == ticket;
+static uint32_t serving(ups_turn *turn) { return atomic_load_explicit(&turn->current, memory_order_acquire); }
+
+static bool spin_until(ups_turn *turn, uint32_t ticket) {
+  for (uint32_t seen; (seen = serving(turn)) != ticket;)
+    for (const int64_t deadline = nanoseconds() + SPIN_NANOSECONDS; serving(turn) == seen;)
+      if (nanoseconds() >= deadline) return false;
+  return true;
 }
 
 // Tickets wrap, which is safe: only as many are out as there are threads.
 void upsi_turn_take(ups_turn *turn, uint64_t index) {
   const uint32_t ticket = (uint32_t)index;
-  if (has_come(turn, ticket)) return;
-  for (const int64_t deadline = nanoseconds() + SPIN_NANOSECONDS; nanoseconds() < deadline;)
-    if (has_come(turn, ticket)) return;
+  if (spin_until(turn, ticket)) return;
   atomic_fetch_add(&turn->sleepers, 1);
   for (uint32_t current; (current = atomic_load(&turn->current)) != ticket;)
     futex(turn, FUTEX_WAIT_BITSET, current, ticket);
