@@ -3,7 +3,7 @@
 #define UPSI_PYTHON_DLPACK_H
 #include <stdint.h>
 
-enum { DL_MAJOR_VERSION = 1, DL_READ_ONLY = 1, DL_CUDA = 2 };
+enum { DL_MAJOR_VERSION = 1, DL_READ_ONLY = 1, DL_CUDA = 2, DL_COMPLEX = 5 };
 
 typedef struct dl_tensor {
   void *data;

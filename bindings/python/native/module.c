@@ -66,7 +66,10 @@ static PyModuleDef definition = {PyModuleDef_HEAD_INIT, .m_name = "upsweep._nati
                                  .m_methods = functions};
 
 PyMODINIT_FUNC PyInit__native(void) {
-  if (ups_version() >= UPS_VERSION) return PyModule_Create(&definition);
-  return PyErr_Format(PyExc_ImportError, "libupsweep has version %u, and this package needs %d",
-                      (unsigned)ups_version(), UPS_VERSION);
+  if (ups_version() < UPS_VERSION)
+    return PyErr_Format(PyExc_ImportError, "libupsweep has version %u, and this package needs %d",
+                        (unsigned)ups_version(), UPS_VERSION);
+  PyObject *module = PyModule_Create(&definition);
+  if (module && !upsi_add_plan_call(module)) Py_CLEAR(module);
+  return module;
 }

@@ -28,7 +28,8 @@ typedef struct upsi_arrays {
 // length.
 typedef struct upsi_call_key {
   upsi_arrays arrays;
-  PyObject *pinned; // optional: a list that receives the objects whose identity is in the key
+  PyObject *pinned;       // optional: a list that receives the objects whose identity is in the key
+  Py_ssize_t first_extra; // of those that apply to the array just read
   size_t depth, size;
   char key[UPSI_MAX_KEY];
 } upsi_call_key;
@@ -50,6 +51,9 @@ bool upsi_launch(PyObject *packed, PyObject *patches, const upsi_arrays *arrays,
 
 // call.c
 PyObject *upsi_call(PyObject *module, PyObject *const *args, Py_ssize_t count);
+
+// plan_call.c
+bool upsi_add_plan_call(PyObject *module);
 
 // dlpack.c
 PyObject *upsi_read_capsule(PyObject *module, PyObject *capsule);

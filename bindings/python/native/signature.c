@@ -90,6 +90,7 @@ static bool read_exchanged(upsi_call_key *s, PyObject *capsule, PyObject *array,
     return false;
   }
   *address = (uintptr_t)t.data + t.byte_offset;
+  if (s) s->first_extra = t.type_code != DL_COMPLEX;
   const uint8_t traits[] = {(uint8_t)t.device_kind, (uint8_t)t.device_index, t.type_code, t.type_bits};
   return !s || (put(s, traits, sizeof traits) && put_layout(s, t.rank, t.shape, t.strides));
 }
@@ -125,9 +126,10 @@ static bool sign_array(upsi_call_key *s, PyObject *reader, PyObject *array) {
   for (Py_ssize_t i = 0; i < s->arrays.count; i++)
     if (s->arrays.object[i] == array) return put_number(s, '=', i);
   uintptr_t address = 0;
+  s->first_extra = 0;
   if (!put_identity(s, reader) || !read_array(s, reader, array, &address)) return false;
   PyObject *extras = PyTuple_GetItem(reader, 2);
-  for (Py_ssize_t i = PyTuple_Size(extras); i--;)
+  for (Py_ssize_t i = s->first_extra, count = PyTuple_Size(extras); i < count; i++)
     if (!sign_owned(s, PyObject_CallFunctionObjArgs(PyTuple_GetItem(extras, i), array, NULL))) return false;
   return upsi_arrays_add(&s->arrays, array, address);
 }

@@ -85,7 +85,8 @@ def test_torch(name):
     with pytest.raises(ValueError, match="requires grad"):
         us.scan(x.requires_grad_())
     z = torch.ones(3, dtype=torch.complex64, device=device)
-    for lazy in (z.conj(), z.conj().imag):
+    for eager, lazy in ((z, z.conj()), (z.imag, z.conj().imag)):
+        us.scan(eager)  # whose launch must not be replayed for the other
         with pytest.raises(ValueError, match="resolve"):
             us.scan(lazy)
     with pytest.raises(TypeError, match="dense"):

@@ -26,7 +26,7 @@ class Torch(Library):
 
     def reader(self) -> Reader:
         tensor = self._torch.Tensor
-        extras = (operator.attrgetter("requires_grad"), tensor.is_conj, tensor.is_neg)
+        extras = (tensor.is_conj, tensor.is_neg, operator.attrgetter("requires_grad"))
         if self.exchange:
             return Reader(EXCHANGED_ARRAY, self.exchange, extras, self)
         return Reader(DESCRIBED_ARRAY, self._traits, extras, self)

@@ -26,6 +26,7 @@ class Reader(NamedTuple):
     DESCRIBED_ARRAY  a function that returns the address, the shape, then what else `inspect` depends on
 
     Each of `extras` returns one more thing that the library's answers about an array depend on.
+    For an EXCHANGED_ARRAY the first is asked only of complex arrays.
     """
 
     how: int

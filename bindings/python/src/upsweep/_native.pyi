@@ -10,6 +10,19 @@ def configure(
 def call(memo: dict[bytes, Any], stream: object, /, *arguments: object) -> Any:
     """Replays the memo's entry for the arguments' signature. `memo.add` makes one that is missing."""
 
+class PlanCall:
+    """Hands a call's arguments to `call`, with the attributes `_memo` and, as the default state, `_state`."""
+
+    def __call__(
+        self,
+        *data: Any,
+        init: Any = None,
+        state: Any = None,
+        out: Any = None,
+        stream: Any = None,
+        **more: Any,
+    ) -> Any: ...
+
 def launch(frame: bytes, patches: bytes, arrays: list[Any], length: int, stream: int, /) -> None: ...
 def address(array: object, /) -> int: ...
 def arrays_in(argument: object, /) -> list[Any]:

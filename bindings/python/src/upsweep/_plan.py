@@ -14,7 +14,6 @@ from . import _build, _core, _describe, _frame, _functions, _native, _op, _spec
 from ._call import Memo
 from ._errors import ArgumentError
 from ._job import Choices, Job
-from ._native import call
 from ._op import Code, Op
 from ._operands import Operands
 from ._snapshot import Snapshot
@@ -118,8 +117,13 @@ def plan(
     return Plan(recipe, state[0] if len(state) == 1 else state or None, handle)
 
 
-class Plan:
-    """Made by `upsweep.plan`. It runs where the data lives, and can be shared between threads."""
+class Plan(_native.PlanCall):
+    """Made by `upsweep.plan`. It runs where the data lives, and can be shared between threads.
+
+    `plan(*data, init=None, state=None, out=None, stream=None)` takes the sequences that the example had,
+    in the same places and with any length. `init` and `state` default to the example's. With several
+    stateful operators, `state` is a tuple.
+    """
 
     __module__ = "upsweep"
 
@@ -128,22 +132,6 @@ class Plan:
         self._blob = code if isinstance(code, bytes) else None
         self._handles = {recipe.target: code} if isinstance(code, _core.Handle) else {}
         self._memo = Memo(self._job, self._handle_for)
-
-    def __call__(
-        self,
-        *data: Any,
-        init: Any = None,
-        state: Any = None,
-        out: Any = None,
-        stream: Any = None,
-        **more: Any,
-    ) -> Any:
-        """Takes the sequences that the plan's example had, in the same places and with any length.
-
-        `init` and `state` default to the example's. With several stateful operators, `state` is a tuple.
-        """
-        state = self._state if state is None else state
-        return call(self._memo, stream, data, init, state, out, tuple(more.items()) if more else ())
 
     def _arguments(self, data: tuple[Any, ...], state: Any, given: dict[str, Any]) -> dict[str, Any]:
         recipe = self._recipe
