@@ -63,11 +63,12 @@ static void write_layouts(upsi_emitter *e, upsi_role role, const upsi_access *ac
   upsi_print(&e->body, "\n");
 }
 
-// Tells the backend how the port reaches memory.
-static void describe_port(upsi_unit *unit, upsi_role role, const upsi_slot *slots,
-                          const upsi_access *access) {
+// Tells the backend and its kernels how the port reaches memory.
+static void describe_port(upsi_emitter *e, upsi_role role, const upsi_access *access) {
+  upsi_unit *unit = &e->out->unit;
   bool has_leaves = false, has_state = false, has_others = false;
-  for (const upsi_slot *slot = slots + access->first_slot; slot < slots + access->end_slot; slot++) {
+  for (size_t i = access->first_slot; i < access->end_slot; i++) {
+    const upsi_slot *slot = &e->out->slots.slot[i];
     const bool is_leaf = upsi_slot_is_leaf(slot);
     has_leaves |= is_leaf;
     has_state |= !slot->iter;
@@ -80,6 +81,8 @@ static void describe_port(upsi_unit *unit, upsi_role role, const upsi_slot *slot
   // An operator that is given only an index and state most likely reads an array through that state.
   if (role == UPSI_INPUT) unit->gathers = has_others || (has_state && !has_leaves);
   if (role == UPSI_OUTPUT) unit->scatters = has_others;
+  upsi_print(&e->body, "#define UPS_%s_IS_COMPUTED %d\n", shouted(role).text,
+             !has_leaves && !has_state && !has_others);
 }
 
 // Given ups_<name>_at, writes ups_<name> and the lists of leaves and layouts.
@@ -104,7 +107,7 @@ static void finish_port(upsi_emitter *e, upsi_role role, const ups_type *type, c
   }
   upsi_print(&e->body, "\n");
   write_layouts(e, role, access);
-  describe_port(&e->out->unit, role, slots, access);
+  describe_port(e, role, access);
 }
 
 static void write_absent_port(upsi_emitter *e, upsi_role role, const ups_type *type) {

@@ -51,6 +51,17 @@ UPS_FN bytes16 load_shared(const bytes16 *from) {
   return w;
 }
 
+// In whole registers: the compiler would swap narrow parts one by one.
+UPS_FN void swap_if(bool swaps, bytes16 &a, bytes16 &b) {
+  const auto swap = [=](u32 &x, u32 &y) {
+    asm("{ .reg .pred p; .reg .b32 t; setp.ne.u32 p, %2, 0; selp.b32 t, %1, %0, p; selp.b32 %1, %0, %1, p;"
+        "mov.b32 %0, t; }"
+        : "+r"(x), "+r"(y)
+        : "r"((u32)swaps));
+  };
+  swap(a.x, b.x), swap(a.y, b.y), swap(a.z, b.z), swap(a.w, b.w);
+}
+
 // Words that other blocks write and read while the kernel runs.
 UPS_FN void store_relaxed(u64 *to, u64 word) {
   asm volatile("st.relaxed.gpu.global.u64 [%0], %1;" ::"l"(__cvta_generic_to_global(to)), "l"(word)

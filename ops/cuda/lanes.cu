@@ -45,8 +45,9 @@ UPS_FN void reduce_bands(const ups_launch &l, const box &b, const band &me, mayb
     constexpr u32 BATCH = sizeof(item) > 32 || READ_BYTES > 32 ? 1 : least<u32>(64 / READ_BYTES, 16);
     // Whole batches need no guards, which would cost more than the reads. Each is folded by itself first,
     // which lets the compiler use what it knows of single items.
-    const u32 ragged = (me.rows - 1) % BATCH + 1;
-    item fold = fold_on<8>(next(0), 1, ragged, next, op);
+    const u32 ragged = me.rows % BATCH;
+    if (ragged)
+      x.append(fold_on<(BATCH < 8 ? BATCH : 8) * words<item>::count>(next(0), 1, ragged, next, op), op);
 #pragma unroll 1
     for (u32 row = ragged; row < me.rows; row += BATCH) {
       item batch[BATCH];
@@ -56,9 +57,8 @@ UPS_FN void reduce_bands(const ups_launch &l, const box &b, const band &me, mayb
       for (u32 distance = 1; distance < BATCH; distance *= 2)
 #pragma unroll
         for (u32 k = 0; k + distance < BATCH; k += 2 * distance) batch[k] = op(batch[k], batch[k + distance]);
-      fold = op(fold, batch[0]);
+      x.append(batch[0], op);
     }
-    x.append(fold, op);
   }
   constexpr u32 BITS = 3, RADIX = 1 << BITS;
   item *partial = (item *)(dynamic_shared() + l.extra) + threadIdx.x;

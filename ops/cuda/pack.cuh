@@ -47,7 +47,7 @@ template <class T, u32 N> struct pack {
   static void reorder(bytes16 *w) {
     for (u32 bit = 1; bit < word_count; bit *= 2)
       for (u32 i = 0; i < word_count; i++)
-        if (const bytes16 low = w[i]; !(i & bit) && turn() & bit) w[i] = w[i | bit], w[i | bit] = low;
+        if (!(i & bit)) swap_if(turn() & bit, w[i], w[i | bit]);
   }
   static pack read_staged(const T *from) {
     if constexpr (!is_turned) {
@@ -112,9 +112,10 @@ template <class T, int Step, bool Lags> struct leaf {
 #define LEAF(T, base, origin, step, lags) , leaf<T, step, lags>{base, origin}
 // clang-format on
 
-// Enough items to give every leaf 16 bytes, if that takes no more than 64 bytes of any type.
+// Enough items to give every leaf, or with none the stage, 16 bytes, if that takes no more than 64 bytes of
+// any type.
 template <class T, class... Leaf> constexpr u32 pack_items() {
-  u32 n = 1;
+  u32 n = sizeof...(Leaf) ? 1 : CHUNK;
   while (((n * Leaf::size % 16) || ...) && 2 * n * sizeof(T) <= 64 && ((2 * n * Leaf::size <= 64) && ...))
     n *= 2;
   return n;

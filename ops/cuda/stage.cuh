@@ -88,13 +88,14 @@ UPS_FN void move_packs(T *stage, const Region &r, typename Region::cursor &c, At
 constexpr bool MAY_REREAD = UPS_HAS_OP || UPS_HAS_MASK;
 
 // `at` is ups_input_at or one of its kind, with the arguments bound.
-template <bool Loads, class T, class Region, class At, class... Leaf>
+template <bool Loads, bool Computed, class T, class Region, class At, class... Leaf>
 UPS_FN void move_through(T *stage, const Region &r, At at, Leaf... leaves) {
   constexpr u32 N = pack_items<T, Leaf...>();
   u32 done = 0;
-  if constexpr (sizeof...(Leaf) > 0) {
-    constexpr u32 bytes = N * (Leaf::size + ...), fitting = bytes < BATCH_BYTES ? BATCH_BYTES / bytes : 1;
-    constexpr u32 most = !Loads ? 1 : N < 16 ? 8 : 4;
+  if constexpr (sizeof...(Leaf) > 0 || (Loads && Computed)) {
+    constexpr u32 bytes = N * (Leaf::size + ... + 0),
+                  fitting = bytes && bytes < BATCH_BYTES ? BATCH_BYTES / bytes : 1;
+    constexpr u32 most = !Loads ? 1 : N < 8 ? 8 : 4; // more would slow the build
     if (pack<T, N>::fits(stage, r.stage_pitch) && (leaves.template fits<N>(r.first, r.pitch) && ...)) {
       done = r.items / N * N;
 #pragma unroll 1
@@ -122,23 +123,23 @@ UPS_FN void move_through(T *stage, const Region &r, At at, Leaf... leaves) {
   }
 }
 
-template <bool Loads, bool Plain, class T, class Region, class At, class... Leaf>
+template <bool Loads, bool Plain, bool Computed, class T, class Region, class At, class... Leaf>
 UPS_FN void move(T *stage, const Region &r, At at, Leaf... leaves) {
   if constexpr (Plain)
     move_plain<Loads>(stage, leaves.base..., r);
   else
-    move_through<Loads>(stage, r, at, leaves...);
+    move_through<Loads, Computed>(stage, r, at, leaves...);
 }
 
 #define LOADER(name, NAME, T)                                                                                \
   template <class Region> UPS_FN void load_##name(arguments a, T *stage, const Region &r) {                  \
     const auto at = [=](u64 i, T &x, auto... p) { x = ups_##name##_at(a, i, p...); };                        \
-    move<true, UPS_##NAME##_IS_PLAIN>(stage, r, at UPS_##NAME##_LEAVES(LEAF, a));                            \
+    move<true, UPS_##NAME##_IS_PLAIN, UPS_##NAME##_IS_COMPUTED>(stage, r, at UPS_##NAME##_LEAVES(LEAF, a));  \
   }
 #define STORER(name, NAME)                                                                                   \
   template <class Region> UPS_FN void store_##name(arguments a, item *stage, const Region &r) {              \
     const auto at = [=](u64 i, item &x, auto... p) { ups_##name##_at(a, i, x, p...); };                      \
-    move<false, UPS_##NAME##_IS_PLAIN>(stage, r, at UPS_##NAME##_LEAVES(LEAF, a));                           \
+    move<false, UPS_##NAME##_IS_PLAIN, UPS_##NAME##_IS_COMPUTED>(stage, r, at UPS_##NAME##_LEAVES(LEAF, a)); \
   }
 
 // Loads are done after finish_copies() and a barrier of the threads that shared them.

@@ -42,6 +42,9 @@ UPS_FN u32 lowest_bit(u32 bits) { return __builtin_ffs(bits) - 1; }
 
 template <class Word> UPS_FN void store_whole(Word *to, const Word &w) { *to = w; }
 UPS_FN bytes16 load_shared(const bytes16 *from) { return *from; }
+UPS_FN void swap_if(bool swaps, bytes16 &a, bytes16 &b) {
+  if (const bytes16 first = a; swaps) a = b, b = first;
+}
 
 UPS_FN void store_relaxed(u64 *to, u64 word) {
   emulator_kernel.machine->before_store();
