@@ -121,10 +121,10 @@ def cases(with_peers: bool) -> Iterator[Case]:
     for matrix in matrices:
         yield _case("axis-reduce", Problem("sum", *matrix), everyone or ["torch"], near_torch)
     randoms = [(item, shape, axis) for item in (FLOAT32, FLOAT64) for shape, axis in random_shapes()]
-    for matrix in randoms:
-        yield _case("shapes-scan", Problem("cumsum", *matrix), [], share_of_copy(65))
-    for matrix in randoms:
-        yield _case("shapes-reduce", Problem("sum", *matrix), ["torch"], near_torch)
+    for array in randoms:
+        yield _case("shapes-scan", Problem("cumsum", *array), [], share_of_copy(65))
+    for array in randoms:
+        yield _case("shapes-reduce", Problem("sum", *array), ["torch"], near_torch)
 
 
 def run(report: Report, options: argparse.Namespace) -> None:

@@ -26,7 +26,7 @@ typedef struct upsi_unit {
   // The bytes per item that the inputs read from plain pointers, and the largest power of 2 that divides the
   // size of any one of those.
   size_t input_bytes, input_grain;
-  // Whether the input, and the output, may reach memory that is not a leaf's.
+  // For tuning: whether the input, and the output, seem to reach memory that is not a leaf's.
   bool gathers, scatters;
 } upsi_unit;
 

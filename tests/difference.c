@@ -44,19 +44,32 @@ static void widening(void) {
   }
 }
 
-static void in_place_unseen(void) {
-  static const char source[] = "void advance(uint32_t **at, const uint64_t *offset) { *at += *offset; }\n"
-                               "void fetch(uint32_t **at, uint32_t *item) { *item = **at; }";
-  tap_begin("a difference works in place when a custom iterator hides that it does");
+// Two inputs that read an array through an address that they are given as a value.
+static const char unseen_source[] =
+    "void advance(uint32_t **at, const uint64_t *offset) { *at += *offset; }\n"
+    "void fetch(uint32_t **at, uint32_t *item) { *item = **at; }\n"
+    "uint32_t look_up(uint64_t address, uint64_t i) { return ((uint32_t *)address)[i]; }";
+
+static const ups_iter *unseen_input(bool is_custom) {
+  if (!is_custom)
+    return MAP(source_op(unseen_source, "look_up", NULL), TYPE(UINT32), constant(TYPE(UINT64)),
+               counting(TYPE(UINT64)));
   const ups_op_options *options = OPTIONS(.convention = UPS_BY_POINTER);
-  const ups_iter *input = custom(&(ups_custom_desc){
-      sizeof(ups_custom_desc), TYPE(UINT32), opaque_of(sizeof(void *), sizeof(void *)),
-      source_op(source, "advance", options), source_op(source, "fetch", options), NULL, NULL});
-  const ups_plan *plan = PLAN(difference, .input = input, .op = OP(SUB), .output = pointer_to(TYPE(UINT32)));
+  return custom(DESC(custom, .type = TYPE(UINT32), .state = opaque_of(sizeof(void *), sizeof(void *)),
+                     .advance = source_op(unseen_source, "advance", options),
+                     .read = source_op(unseen_source, "fetch", options)));
+}
+
+static void in_place_unseen(bool is_custom) {
+  tap_begin("a difference works in place when a %s hides that it does",
+            is_custom ? "custom iterator" : "transform");
+  const ups_plan *plan =
+      PLAN(difference, .input = unseen_input(is_custom), .op = OP(SUB), .output = pointer_to(TYPE(UINT32)));
   FOR_SIZES(n, sizeof(uint32_t), USUAL) {
     uint32_t *items = buffer_of(TYPE(UINT32), n);
     random_fill(items, n * sizeof *items);
     PASS(void *, buffer_arg(items).data);
+    if (!is_custom) PASS(uint64_t, 0);
     pass(items);
     run(plan, n);
     for (uint64_t i = n; i-- > 1;) items[i] -= items[i - 1];
@@ -71,6 +84,7 @@ int main(void) {
   for (size_t row = 0; row < LENGTH(kinds); row++)
     check_kind(row, &item_kinds[kinds[row]], row < 2 ? LARGE : USUAL);
   widening();
-  in_place_unseen();
+  in_place_unseen(true);
+  in_place_unseen(false);
   return suite_end();
 }

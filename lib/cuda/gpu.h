@@ -42,6 +42,7 @@ typedef struct upsi_gpu {
 struct upsi_kernel {
   upsi_gpu *gpu;
   upsi_tuning tuning;
+  bool hides_memory; // an iterator runs a user's code, so a run may be in place though no check shows it
   void *module, *function;
   // A graph may launch the module at any later time, so it is never unloaded.
   atomic_bool was_captured;

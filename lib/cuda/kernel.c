@@ -29,12 +29,21 @@ static ups_status load_module(upsi_kernel *kernel, const upsi_text *image, ups_e
   return upsi_gpu_check(gpu, result, "load the kernel", error);
 }
 
+static bool runs_users_code(const ups_iter *iter) {
+  if (!iter) return false;
+  bool runs = iter->op && iter->op->form != UPSI_BUILTIN;
+  for (size_t i = 0; i < iter->part_count; i++) runs = runs || runs_users_code(iter->parts[i]);
+  return runs;
+}
+
 ups_status upsi_gpu_load(upsi_device *device, const upsi_unit *unit, const upsi_text *image,
                          upsi_kernel **kernel, ups_error **error) {
   upsi_gpu *gpu = (upsi_gpu *)device;
   upsi_kernel *made = malloc(sizeof *made);
   if (!made) return upsi_no_memory(error);
   *made = (upsi_kernel){.gpu = gpu, .tuning = upsi_tune(unit, &gpu->limits)};
+  for (upsi_role role = 0; role < UPSI_ROLES; role++)
+    made->hides_memory |= runs_users_code(unit->job->iter[role]);
   const ups_status status = load_module(made, image, error);
   if (status)
     upsi_gpu_unload(made);
@@ -80,9 +89,7 @@ static ups_status run_in_context(const upsi_kernel *kernel, const upsi_run *run,
     status = upsi_lease_begin(gpu, run, geometry->board_bytes, capturing, &lease, error);
   geometry->launch.board = upsi_pointer(lease.board);
   geometry->launch.epoch = lease.epoch;
-  // The checks cannot see all the memory that some iterators reach.
-  const upsi_unit *unit = kernel->tuning.unit;
-  geometry->launch.in_place = run->in_place || unit->gathers || unit->scatters;
+  geometry->launch.in_place = run->in_place || kernel->hides_memory;
   if (!status) status = launch_all(kernel, run, capturing, geometry, error);
   const ups_status ended = upsi_lease_end(gpu, run, &lease, status ? NULL : error);
   return status ? status : ended;

@@ -76,7 +76,7 @@ static upsi_staging staging_of(const upsi_unit *unit) {
                                                                                        : UPSI_STAGES_ITEMS;
 }
 
-// The fewest items that make whole 16-byte words, within what registers can hold.
+// The fewest items that make whole 16-byte words (of one leaf, at least), within what registers can hold.
 static size_t chunk_of(const upsi_unit *unit, upsi_staging staging) {
   const size_t size = unit->item->size;
   const bool by_leaves = staging == UPSI_STAGES_LEAVES;

@@ -1,4 +1,5 @@
 // A block's tile of a flat job. Each warp stages a part of it, in which each thread owns consecutive items.
+// Under STAGES_NOTHING items are so wide that a thread does better to read and write its own.
 #pragma once
 #include "cuda/stage.cuh"
 
