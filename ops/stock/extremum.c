@@ -9,7 +9,14 @@ typedef struct {
 
 static entry choose(entry earlier, entry later, bool earlier_holds) {
   const bool keeps = earlier_holds | (earlier.value != earlier.value);
-  return (entry){keeps ? earlier.index : later.index, keeps ? earlier.value : later.value};
+#ifdef __CUDA_ARCH__
+  return keeps ? earlier : later;
+#else
+  // A CPU's compiler would branch, and on random data guess wrong half the time.
+  const int64_t indices[] = {later.index, earlier.index};
+  const T values[] = {later.value, earlier.value};
+  return (entry){indices[keeps], values[keeps]};
+#endif
 }
 
 entry argmin(entry earlier, entry later) { return choose(earlier, later, earlier.value <= later.value); }
