@@ -211,6 +211,8 @@ constexpr int kWords = sizeof(words1024) / sizeof(uint64_t);
 DIFFERENCE_BY_INDEX(words256)
 DIFFERENCE_BY_INDEX(words1024)
 JOB(reference_scan, words1024, sum_lanes<uint64_t>(job, n *kWords, {n, kWords}))
+JOB(reference_scan_axis, words1024,
+    sum_lanes<uint64_t>(job, n *kWords, {int(job->length), int(job->inner) * kWords}))
 JOB(reference_reduce, words1024,
     cub::DeviceSegmentedReduce::Sum(scratch, size, by_lane(in->word, {n, kWords}), out->word, kWords,
                                     tabulated(Times{n}), tabulated(Times{n}) + 1))

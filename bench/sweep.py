@@ -77,6 +77,14 @@ def _variants() -> Iterator[Job]:
         yield from (Job(name, INT32, variant) for name in ("scan", "transform"))
 
 
+def _axis_case(item: Item, shape: tuple[int, int, int]) -> Case:
+    name = f"scan axis {item.size}B {'x'.join(map(str, shape))}"
+    target = _NEAR_CUB if shape[2] == 1 else _NEAR_COPY
+    return Case(
+        "sweep", name, recipe(Job("scan", item, "axis")), partial(measure_axis, item, shape), [target]
+    )
+
+
 def _axes(generator: random.Random) -> Iterator[Case]:
     # Short rows, long rows, a few long columns, and a middle axis: the most that length and inner can be.
     for item, (longest, widest) in itertools.product(
@@ -85,12 +93,8 @@ def _axes(generator: random.Random) -> Iterator[Case]:
         count = GIB // 4 // item.size
         inner = generator.randint(widest // 4, widest) | 1
         length = generator.randint(longest // 4, longest) | 1 if longest else count // inner
-        shape = (max(1, count // (length * inner)), length, inner)
-        name = f"scan axis {item.size}B {'x'.join(map(str, shape))}"
-        target = _NEAR_CUB if inner == 1 else _NEAR_COPY
-        yield Case(
-            "sweep", name, recipe(Job("scan", item, "axis")), partial(measure_axis, item, shape), [target]
-        )
+        yield _axis_case(item, (max(1, count // (length * inner)), length, inner))
+    yield _axis_case(_WIDTHS[-1], (1, 40009, 3))
 
 
 def _growth_recipe(context: ups.Context) -> ups.Plan:

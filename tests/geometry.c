@@ -49,6 +49,18 @@ static void try_shapes(upsi_job with_input, const ups_type *item, bool is_plain)
   }
 }
 
+// Each hop of the running total waits for the one before, and for such items takes most of a millisecond.
+static void wide_columns(void) {
+  tap_begin("the running total down columns of the widest items makes few hops");
+  const ups_type item = {.kind = UPSI_OPAQUE, .size = UPSI_MAX_ITEM, .alignment = 8};
+  const ups_iter input = {.kind = UPSI_POINTER, .type = &item};
+  const upsi_job job = {UPSI_SCAN, UPS_AXIS, .iter = {&input}};
+  const upsi_unit unit = {&job, &item, .input_bytes = item.size};
+  const upsi_tuning tuning = upsi_tune(&unit, &sm_75);
+  const ups_launch launch = upsi_cut(&tuning, &(upsi_shape){1, 40000, 3, 0}).launch;
+  EXPECT(launch.steps >> 2 * launch.look_back_bits < 100);
+}
+
 int main(void) {
   const ups_iter pointer = {.kind = UPSI_POINTER, .type = ups_type_scalar(UPS_INT32)};
   const struct {
@@ -72,5 +84,6 @@ int main(void) {
       for (int form = 0; form < (size <= 32 ? 16 : 2); form++)
         try_shapes(jobs[i].job, &(ups_type){.kind = UPSI_OPAQUE, .size = size, .alignment = 1}, !form);
   }
+  wide_columns();
   return suite_end();
 }

@@ -36,7 +36,8 @@ static size_t strip_bytes(const upsi_tuning *tuning, uint64_t kib_across, bool i
 // The columns in a strip, where each takes `size` bytes of memory.
 static uint64_t strip_columns(const upsi_tuning *tuning, const upsi_shape *shape, size_t size) {
   const uint64_t kib_across = shape->outer * shape->inner / KIB * size;
-  return most(4, strip_bytes(tuning, kib_across, shape->inner * size % SECTOR_BYTES) / size);
+  return most(size > LINE_BYTES ? 1 : 4,
+              strip_bytes(tuning, kib_across, shape->inner * size % SECTOR_BYTES) / size);
 }
 
 static void choose_tile(const upsi_tuning *tuning, const upsi_shape *shape, ups_launch *tile) {
@@ -79,8 +80,11 @@ static void choose_tile(const upsi_tuning *tuning, const upsi_shape *shape, ups_
 // flight. More bits than that needs would only fetch more.
 static uint32_t look_back_bits(const upsi_tuning *tuning, uint64_t steps, uint64_t strips, size_t row_bytes) {
   const uint64_t wanted = least(steps, RESIDENT_BLOCKS / most(1, strips)) / 8;
+  // Wide items make a hop so slow that fewer hops are worth as much room as the tile has.
+  const size_t size = tuning->unit->item->size,
+               room = size > LINE_BYTES ? tuning->tile_bytes + size : tuning->tile_bytes / 2;
   uint32_t bits = 0;
-  while (1U << 2 * bits < wanted && row_bytes << (bits + 2) <= tuning->tile_bytes / 2) bits++;
+  while (1U << 2 * bits < wanted && row_bytes << (bits + 2) <= room) bits++;
   // In a reduce, no tile waits but the last of a group. For narrow rows large groups cost next to nothing.
   while (is_reduce(tuning) && row_bytes <= SECTOR_BYTES && 1U << bits < least(steps, 32)) bits++;
   return bits;

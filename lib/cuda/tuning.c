@@ -23,7 +23,7 @@ static const struct row {
     {"lanes", ANY, 8, 256, 6, 32, 2048, upsi_cut_lanes},
     {"lanes", ANY, 32, 256, 0, 32, 2048, upsi_cut_lanes},
     {"lanes", ANY, 128, 64, 0, 32, 2048, upsi_cut_lanes},
-    {"lanes", ANY, UPSI_MAX_ITEM, 32, 0, 16, 2048, upsi_cut_lanes},
+    {"lanes", ANY, UPSI_MAX_ITEM, 32, 1, 15, 2048, upsi_cut_lanes},
     {"segments", CONVERTS, 8, 128, 4, 23, 0, upsi_cut_segments},
     {"segments", ANY, 8, 128, 6, 23, 0, upsi_cut_segments},
     {"segments", ANY, 128, 128, 0, 23, 0, upsi_cut_segments},
