@@ -11,7 +11,7 @@ from functools import partial
 import upsweep_ctypes as ups
 from cases import Case, run_cases, share_of_copy, size_name, times_peer
 from device import GIB, Device
-from items import FLOAT32, INT16, INT32, INT64, UINT8, words
+from items import FLOAT32, INT16, INT32, INT64, UINT8, Item, words
 from report import Report, Target
 from sweep_jobs import INPUT_NESTINGS, OUTPUT_NESTINGS, Job, measure, measure_axis, recipe
 
