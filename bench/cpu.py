@@ -1,7 +1,7 @@
 """The cpu suite: the CPU backend beside NumPy, and beside plain C loops for operators that NumPy lacks.
 
-Outputs are allocated beforehand for both sides wherever NumPy takes `out`. The axis shapes have a quarter of
-the GPU suite's items; BENCH_CPU_SHRINK=1 restores them.
+Outputs are allocated beforehand, except NumPy's for select and flat reduce, and its masks for partition. The
+axis shapes have a quarter of the GPU suite's items; BENCH_CPU_SHRINK=1 restores them.
 """
 
 from __future__ import annotations

@@ -106,9 +106,8 @@ class Report:
         """Whether --only matches "table name"."""
         return self._only.search(f"{table} {name}") is not None
 
-    def add(self, table: str, name: str, values: dict[str, float], *targets: Target) -> Row:
+    def add(self, table: str, name: str, values: dict[str, float], *targets: Target) -> None:
         self.rows.append(Row(table, name, values, targets))
-        return self.rows[-1]
 
     @contextlib.contextmanager
     def attempt(self, table: str, name: str) -> Iterator[None]:

@@ -12,7 +12,7 @@ from typing import Any, Protocol
 import numpy as np
 import numpy.typing as npt
 
-EXCLUSIVE, REVERSE, AXIS, RIGHT, REST_BACKWARD, FAST_MATH, NO_CACHE = (1 << bit for bit in range(7))
+EXCLUSIVE, REVERSE, AXIS, REST_BACKWARD, NO_CACHE = 1, 2, 4, 16, 64
 
 _SCALAR_KINDS = {
     "bool": 1, "int8": 2, "int16": 3, "int32": 4, "int64": 5, "uint8": 6, "uint16": 7, "uint32": 8,
@@ -186,7 +186,7 @@ def _arg(argument: Argument) -> _Arg:
 
 
 def shape(*extents: int) -> npt.NDArray[np.uint64]:
-    """The value of a plan's last slot: outer and inner, or the number of segments."""
+    """The value of a slot of 64-bit words: outer and inner, a number of segments, or an iterator's state."""
     return np.array(extents, np.uint64)
 
 
