@@ -27,7 +27,7 @@ static void note_put(journal *j, uint64_t i, bool right) {
       !right || i != j->puts++ || j->gets != j->expected_gets || !pthread_equal(j->thread, pthread_self());
 }
 
-// Each `get` gives multiples of 1, and each `put` expects their running sums.
+// Each `get` gives the same item every time, and each `put` expects its running sums.
 static int8_t get_narrow(void *user, uint64_t i) {
   note_get(user, i);
   return -1;

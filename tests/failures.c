@@ -7,7 +7,6 @@
 #include "support/chain.h"
 #include "support/driver.h"
 #include "support/files.h"
-#include "support/nvrtc.h"
 #include <glob.h>
 #include <limits.h>
 #include <stdio.h>

@@ -25,7 +25,7 @@ static bool covers(const upsi_tuning *tuning, const upsi_shape *shape, const ups
          (!shares_lanes || (size_t)l->bands * l->slabs * l->columns <= tuning->threads);
 }
 
-// The input is a pointer to items, or one to anything else.
+// A plain input is a pointer to items. Any other is a transform that reads a random number of bytes.
 static void try_shapes(upsi_job with_input, const ups_type *item, bool is_plain) {
   const ups_iter input = {.kind = is_plain ? UPSI_POINTER : UPSI_TRANSFORM, .type = item};
   with_input.iter[UPSI_INPUT] = &input;

@@ -1,5 +1,5 @@
 // Inputs past 2^31 and 2^32 items. They are filled and checked where they lie, by the library itself, and a
-// few items are checked on the host as well. Anywhere but on a GPU the same cases run at small sizes.
+// few items are checked on the host as well. Anywhere but on a GPU the arrays are small.
 #include "support/folds.h"
 #include "support/numbers.h"
 #include <inttypes.h>

@@ -1,4 +1,4 @@
-// Options of operators that are not source text, and the arithmetic that plans promise them.
+// Options of operators, and the arithmetic that plans promise them.
 #include "support/build.h"
 #include "support/nvrtc.h"
 #include "support/trial.h"

@@ -1,4 +1,4 @@
-// Many threads on the same handles. Worth running under ThreadSanitizer too.
+// Many threads on the same handles. races.sh also runs this under ThreadSanitizer.
 #include "cuda/gpu.h"
 #include "plan/context.h"
 #include "support/chain.h"

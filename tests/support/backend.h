@@ -1,6 +1,6 @@
 // The backend that a test program runs on, and its seeded choices. The environment sets them:
 //   UPSWEEP_TEST_TIER         host (the default), gpu, emulator, or jit, which builds plans and runs none
-//   UPSWEEP_TEST_REQUIRE_GPU  1 makes a skip on the gpu tier a failure
+//   UPSWEEP_TEST_REQUIRE_GPU  1 makes the gpu tier fail, and not skip, where there is no GPU
 //   UPSWEEP_TEST_SEED         a number
 //   UPSWEEP_TEST_SMALL        1 keeps inputs small enough for a race checker
 #ifndef TEST_BACKEND_H

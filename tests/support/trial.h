@@ -1,8 +1,9 @@
 // One run of a plan, held against a reference.
 //
-// A buffer is memory of the target between poisoned guard zones, with a mirror on the host. Tests see only
-// the mirror: they fill it, call run(), have the reference work on the mirrors, and call verify(). Whatever
-// the reference did not write, the plan must have left alone: inputs, guards and the unused parts of outputs.
+// A buffer is memory of the target, with a mirror on the host. In two trials of three it lies between
+// poisoned guard zones. Tests see only the mirror: they fill it, call run(), have the reference work on the
+// mirrors, and call verify(). Whatever the reference did not write, the plan must have left alone: inputs,
+// guards and the unused parts of outputs.
 #ifndef TEST_TRIAL_H
 #define TEST_TRIAL_H
 #include "backend.h"
@@ -30,7 +31,8 @@ void pass_value(const void *value, size_t size);
 // Passes a uint64_t on the target that is at most `bound`, or else above it, and returns the count it means.
 uint64_t pass_count(uint64_t bound);
 
-// One run in four gets the caller's scratch, full of junk. This makes the next get it, as 0xFF at `offset`.
+// Large runs aside, one in four gets the caller's scratch, full of junk. This makes the next get it, as 0xFF
+// at `offset`.
 void use_scratch_at(size_t offset);
 // Adds to the report of a failure.
 PRINTF_LIKE(1) void trial_note(const char *text, ...);

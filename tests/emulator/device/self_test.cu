@@ -1,4 +1,4 @@
-// A kernel that does one right thing and, on request, each wrong thing that the emulator must report.
+// A kernel that does one right thing and, on request, one of several wrong things for the emulator to report.
 #include "cuda/c_library.h"
 #define UPS_FN static __forceinline__
 #include "cuda/intrinsics.cuh"
