@@ -1,6 +1,7 @@
 // Sums of zipped arrays whose widths differ from one another and from those of the sums.
 #include "support/build.h"
 #include "support/folds.h"
+#include "support/numbers.h"
 
 typedef enum job { SCAN, AXIS_SCAN, FLAT_REDUCE, AXIS_REDUCE, JOBS } job;
 static const char *const job_names[] = {"scan", "axis scan", "reduce", "axis reduce"};
@@ -11,9 +12,11 @@ typedef struct widths {
   bool backwards;
 } widths;
 
-static const ups_type *unsigned_of(size_t size) {
-  return size == 1 ? TYPE(UINT8) : size == 2 ? TYPE(UINT16) : size == 4 ? TYPE(UINT32) : TYPE(UINT64);
+static int32_t kind_of(size_t size) {
+  return size == 1 ? UPS_UINT8 : size == 2 ? UPS_UINT16 : size == 4 ? UPS_UINT32 : UPS_UINT64;
 }
+
+static const ups_type *unsigned_of(size_t size) { return ups_type_scalar(kind_of(size)); }
 
 static const ups_plan *plan_for(job j, const widths *w) {
   const ups_iter *first = pointer_to(unsigned_of(w->input[0]));
@@ -24,30 +27,16 @@ static const ups_plan *plan_for(job j, const widths *w) {
                         : PLAN(reduce, .input = input, .op = OP(ADD), .output = output, .flags = flags);
 }
 
-static uint64_t get(const void *items, size_t size, uint64_t i) {
-  return size == 1   ? ((const uint8_t *)items)[i]
-         : size == 2 ? ((const uint16_t *)items)[i]
-         : size == 4 ? ((const uint32_t *)items)[i]
-                     : ((const uint64_t *)items)[i];
-}
-
-static void put(void *items, size_t size, uint64_t i, uint64_t value) {
-  if (size == 1) ((uint8_t *)items)[i] = (uint8_t)value;
-  if (size == 2) ((uint16_t *)items)[i] = (uint16_t)value;
-  if (size == 4) ((uint32_t *)items)[i] = (uint32_t)value;
-  if (size == 8) ((uint64_t *)items)[i] = value;
-}
-
 static void reference(job j, const widths *w, size_t part, shape s, const void *input, void *output) {
   const uint64_t lanes = s.outer * s.inner, last = lanes * s.length - 1;
   for (uint64_t lane = 0; lane < lanes; lane++) {
     uint64_t sum = 0;
     for (uint64_t t = 0; t < s.length; t++) {
       const uint64_t i = item_index(s, lane, t);
-      sum += get(input, w->input[part], w->backwards && part == 0 ? last - i : i);
-      if (j <= AXIS_SCAN) put(output, w->output[part], i, sum);
+      sum += get_bits(kind_of(w->input[part]), input, w->backwards && part == 0 ? last - i : i);
+      if (j <= AXIS_SCAN) set_bits(kind_of(w->output[part]), output, i, sum);
     }
-    if (j > AXIS_SCAN) put(output, w->output[part], lane, sum);
+    if (j > AXIS_SCAN) set_bits(kind_of(w->output[part]), output, lane, sum);
   }
 }
 
