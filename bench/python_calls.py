@@ -95,7 +95,11 @@ class _Suite:
         y, y_out = cupy.from_dlpack(x), cupy.from_dlpack(out)
 
         def race(c_call: ups.Run, expected: Any, ours: Call, **peers: Call) -> Measure:
-            return lambda: self.race(c_call, expected, ours, **peers)
+            def measure() -> dict[str, float]:
+                out.zero_()  # an earlier row has left the right answer there
+                return self.race(c_call, expected, ours, **peers)
+
+            return measure
 
         def with_jax() -> dict[str, float]:
             z = importlib.import_module("jax.numpy").asarray(x.cpu().numpy())
