@@ -38,7 +38,7 @@ static void try_shapes(upsi_job with_input, const ups_type *item, bool is_plain)
                           .gathers = !is_plain && !random_below(3),
                           .scatters = !random_below(4)};
   const upsi_tuning tuning = upsi_tune(&unit, &sm_75);
-  for (int trial = 0; trial < 150 && !tap_failing(); trial++) {
+  for (int trial = 0; trial < 300 && !tap_failing(); trial++) {
     upsi_shape shape = {1, random_extent(31), 1, random_extent(31)};
     if (job->flags & UPS_AXIS)
       shape = (upsi_shape){random_extent(8), random_extent(16), random_extent(16), 0};
